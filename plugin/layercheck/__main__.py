@@ -1,0 +1,5 @@
+import sys
+
+from layercheck.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Converters with their CPU runtimes, one file each."""

@@ -1,0 +1,36 @@
+"""Dispatches to the subcommands. Each has `configure(parser)` and `run(args) -> exit status`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from layercheck.core.errors import BadInputError
+
+COMMANDS = {
+    "model": "check that a whole model survives conversion, and find the layer that does not",
+    "replay": "run a failure bundle again",
+    "report": "merge results files into a scoreboard",
+    "diff": "list what changed between two runs",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="layercheck", description="Layer conformance for TensorFlow converters.")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that none pays for another's libraries.
+        if arguments[:1] == [name]:
+            command = import_module(f"layercheck.cli.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(run=command.run)
+    args = parser.parse_args(arguments)
+    try:
+        return int(args.run(args))
+    except (BadInputError, OSError) as error:
+        print(f"layercheck: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Cases, comparison and verdicts as plain data. Imports neither pytest, TensorFlow nor a runtime."""

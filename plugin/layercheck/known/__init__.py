@@ -1,0 +1,1 @@
+"""Known failures: their files, their matcher and their updater."""

@@ -1,0 +1,1 @@
+"""The process in which a backend runs, and its supervisor."""
