@@ -1,0 +1,105 @@
+"""The `layer_check` fixture: a function, a Keras model or a graph, and its inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from layercheck.authoring.checker import Checker
+from layercheck.core import dtypes
+from layercheck.core.case import DEFAULT_TIMEOUT, ORDINARY, Expect
+from layercheck.core.inputs import concrete_shape, default_values
+from layercheck.core.model import Array, Shape, TensorSpec
+from layercheck.core.tolerance import Accuracy
+from layercheck.core.verdict import BrokenTestError
+from layercheck.graphs import tracing
+from layercheck.graphs.cases import Draft
+from layercheck.graphs.graph import Graph
+
+ShapeLike = Sequence[int | None] | None
+
+
+@dataclass(frozen=True)
+class Input:
+    """A value with the shape that the converter is told: None for an unknown size, or for an unknown rank."""
+
+    value: ArrayLike
+    shape: ShapeLike
+
+
+@dataclass(frozen=True)
+class LayerCheck:
+    checker: Checker
+
+    def __call__(
+        self,
+        model: Any,
+        *inputs: Any,
+        golden: Sequence[ArrayLike] | None = None,
+        shapes: Sequence[ShapeLike] | None = None,
+        folded: bool = False,
+        refused: bool = False,
+        convert_only: bool = False,
+        tolerance: float | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        """Converts `model`, runs it on `inputs` and compares the outputs with TensorFlow's.
+
+        An input is a value, an Input, or a tf.TensorSpec to be filled with seeded values. A Keras model or a graph
+        that is given no inputs gets seeded values for all of its own. `golden` and `shapes` have an item per output.
+        """
+        __tracebackhide__ = True
+        is_graph = isinstance(model, tf.Graph | tf.compat.v1.GraphDef)
+        graph = Graph(tracing.graph_def_of(model)) if is_graph else None
+        declared = (
+            graph.placeholders if graph else tracing.keras_inputs(model) if tracing.is_keras_model(model) else None
+        )
+        values, specs = self._inputs(inputs, declared)
+        if graph:
+            placeholders, outputs = [spec.name for spec in graph.placeholders], None
+        else:
+            graph, placeholders, tensors = tracing.trace(
+                model if declared is None else tracing.keras_function(model), specs
+            )
+            outputs = {f"out{index}": tensor for index, tensor in enumerate(tensors)}
+        draft = Draft(
+            graph,
+            {ORDINARY: dict(zip(placeholders, values, strict=True))},
+            outputs,
+            Accuracy(eps=tolerance),
+            golden,
+            None if shapes is None else [_as_shape(shape) for shape in shapes],
+            Expect(folded=folded, refused=refused, convert_only=convert_only),
+            timeout,
+        )
+        self.checker.check(draft)
+
+    def _inputs(
+        self, inputs: Sequence[Any], declared: Sequence[TensorSpec] | None
+    ) -> tuple[list[Array], list[TensorSpec]]:
+        if declared is not None and inputs and len(inputs) != len(declared):
+            raise BrokenTestError(f"the model has {len(declared)} inputs, but {len(inputs)} were given")
+        rng = np.random.default_rng(self.checker.seed)
+        values, specs = [], []
+        for index, given in enumerate(inputs or [tf.TensorSpec(spec.shape, spec.dtype) for spec in declared or ()]):
+            if isinstance(given, tf.TensorSpec):
+                shape = None if given.shape.rank is None else tuple(given.shape.as_list())
+                value = default_values(rng, given.dtype.name, concrete_shape(shape))
+            else:
+                value = _as_array(given.value if isinstance(given, Input) else given)
+                shape = _as_shape(given.shape) if isinstance(given, Input) else value.shape
+            values.append(value)
+            specs.append(TensorSpec("", declared[index].dtype if declared else dtypes.name_of(value.dtype), shape))
+        return values, specs
+
+
+def _as_array(value: Any) -> Array:
+    """Python numbers get TensorFlow's default dtypes, float32 and int32."""
+    return np.asarray(value if hasattr(value, "dtype") else tf.constant(value).numpy())
+
+
+def _as_shape(shape: ShapeLike) -> Shape:
+    return None if shape is None else tuple(shape)

@@ -1,0 +1,101 @@
+"""LiteRT, fed by the TFLite converter with builtin ops only."""
+
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from layercheck.backends.protocol import Run
+from layercheck.core import dtypes
+from layercheck.core.model import Array, Converted, Model, Shape, Tensors
+
+UNSUPPORTED = re.compile(
+    r"neither a custom op nor a flex op|(not |n't |un)support|not (currently|yet) (support|implement)|not implemented"
+    r"|only supports?|supports? only|(is|are) supported|failed to legalize|op (operand|result) #\d+ must be",
+    re.IGNORECASE,
+)
+# The converter wraps each error in a Python traceback, in MLIR source locations and in advice.
+NOISE = re.compile(r"^(?!.*(error|TF Select ops|Custom ops):).*\n?|^.*error: (loc\(.*\): )?", re.MULTILINE)
+
+
+class LiteRt:
+    requires = ("ai-edge-litert",)
+
+    def start(self) -> None:
+        self.tf, self.runtime, self.schema = map(
+            import_module, ("tensorflow", "ai_edge_litert.interpreter", "ai_edge_litert.schema_py_generated")
+        )
+
+    def devices(self) -> Sequence[str]:
+        return ["CPU"]
+
+    def convert(self, model: Model, folder: Path) -> Converted:
+        tf = self.tf
+        graph = tf.compat.v1.GraphDef.FromString(model.graph)
+        imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
+        function = imported.prune(*([f"{spec.name}:0" for spec in specs] for specs in (model.inputs, model.outputs)))
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
+        # With TensorFlow's kernels as a fallback, TensorFlow would be checked against itself.
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+        if model.precision == "FP16":
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
+            converter.target_spec.supported_types = [tf.float16]
+        try:
+            content = converter.convert()
+        except Exception as error:
+            raise ValueError(NOISE.sub("", str(error)).strip() or str(error)) from error
+        path = folder / "model.tflite"
+        path.write_bytes(content)
+        main = self.schema.Model.GetRootAs(content).Subgraphs(0)
+        tensors = [main.Tensors(main.Outputs(index)) for index in range(main.OutputsLength())]
+        shapes = dict(zip(_output_names(model, len(tensors)), map(_shape, tensors), strict=True))
+        return Converted(path, shapes, folded=main.OperatorsLength() == 0 and not model.inputs)
+
+    def load(self, model: Model, converted: Converted, device: str) -> Run:
+        interpreter = self.runtime.Interpreter(model_content=converted.path.read_bytes(), num_threads=1)
+        inputs = {
+            spec.name: port["index"] for spec, port in zip(model.inputs, interpreter.get_input_details(), strict=True)
+        }
+        # Until it is resized, an unknown size stands as 1, which the graph need not accept.
+        dynamic = [spec.name for spec in model.inputs if spec.shape is None or None in spec.shape]
+        if not dynamic:
+            interpreter.allocate_tensors()
+
+        def run(feeds: Tensors) -> Tensors:
+            for name in dynamic:
+                interpreter.resize_tensor_input(inputs[name], feeds[name].shape)
+            if dynamic:
+                interpreter.allocate_tensors()
+            for name, index in inputs.items():
+                if feeds[name].size:
+                    interpreter.set_tensor(index, feeds[name])
+            interpreter.invoke()
+            ports = interpreter.get_output_details()
+            names = _output_names(model, len(ports))
+            return {name: _read(interpreter, port) for name, port in zip(names, ports, strict=True)}
+
+        return run
+
+    def lacks_support(self, message: str) -> bool:
+        return bool(UNSUPPORTED.search(message))
+
+
+def _output_names(model: Model, count: int) -> list[str]:
+    return [model.outputs[index].name if index < len(model.outputs) else f"port {index}" for index in range(count)]
+
+
+def _read(interpreter: Any, port: dict[str, Any]) -> Array:
+    # get_tensor raises on an empty output.
+    if 0 in port["shape"]:
+        return np.empty(port["shape"], dtypes.numpy_dtype(dtypes.name_of(np.dtype(port["dtype"]))))
+    return np.asarray(interpreter.get_tensor(port["index"]))
+
+
+def _shape(tensor: Any) -> Shape:
+    """`shape` shows an unknown size as 1; the signature, which is stored only if it differs, shows it as -1."""
+    sizes = [tensor.ShapeSignature(axis) for axis in range(tensor.ShapeSignatureLength())]
+    sizes = sizes or [tensor.Shape(axis) for axis in range(tensor.ShapeLength())]
+    return tuple(None if size < 0 else int(size) for size in sizes) if sizes or tensor.HasRank() else None

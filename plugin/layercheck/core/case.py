@@ -1,0 +1,69 @@
+"""A case: everything needed to run and judge one graph, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from layercheck.core.model import Model, Shape, Tensors
+from layercheck.core.tolerance import Tolerance
+
+DEFAULT_TIMEOUT = 60.0
+ORDINARY = "ordinary"
+"""The name of a case's first, or only, input set."""
+
+
+class Promise(StrEnum):
+    """What TensorFlow promises about an output's values."""
+
+    VALUES = "values"
+    UNORDERED = "unordered"
+    """The same values along the last axis, in any order."""
+    SHUFFLED = "shuffled"
+    """The same slices along the first axis, in a random order."""
+    DISTRIBUTION = "distribution"
+    """A random sample, from the same range and distribution."""
+    CAST = "cast"
+    """The same values wherever the cast's operand fits the output's dtype."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """How one output is compared."""
+
+    label: str
+    """The output's name as the test knows it."""
+    tolerance: Tolerance
+    promise: Promise = Promise.VALUES
+    operand: str | None = None
+    """For a cast or a shuffle, the tensor that goes in."""
+    bounds: tuple[float, float] | None = None
+    """For a uniform distribution, its half-open range."""
+
+
+@dataclass(frozen=True)
+class Expect:
+    """What a test requires of the converter, besides the right values."""
+
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    folded: bool = False
+    refused: bool = False
+    convert_only: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    """`checks`, `golden` and `expect.shapes` are keyed by the names in `model.outputs`."""
+
+    name: str
+    model: Model
+    input_sets: Mapping[str, Tensors]
+    checks: Mapping[str, Check]
+    ops: tuple[str, ...]
+    op: str | None = None
+    dtype: str | None = None
+    golden: Tensors = field(default_factory=dict)
+    """Literal outputs for the first input set."""
+    expect: Expect = field(default_factory=Expect)
+    timeout: float = DEFAULT_TIMEOUT
+    stateful: bool = False
+    """Whether a second run on the same inputs may give other outputs."""

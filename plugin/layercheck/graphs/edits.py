@@ -1,0 +1,99 @@
+"""The changes made to a test's graph before both sides get it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+import tensorflow as tf
+
+from layercheck.core import dtypes
+from layercheck.core.model import Tensors, TensorSpec
+from layercheck.core.verdict import BrokenTestError
+from layercheck.graphs.graph import Graph, GraphDef, NodeDef, dtype_name, split_tensor
+from layercheck.graphs.reference import Reference, rejection_breaks_the_test
+
+WRITES = ("Assign", "ResourceScatter", "Scatter", "ResourceApply")
+VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
+
+
+def exposing(graph: Graph, tensors: Sequence[str]) -> tuple[GraphDef, list[str]]:
+    """The part of the graph that the tensors need, ending in one Identity each, and those nodes' names.
+
+    Converters expose only port 0 of a terminal node, so every port needs a node of its own.
+    """
+    nodes = graph.ancestors(tensors)
+    exposed = tf.compat.v1.GraphDef(node=nodes, versions=graph.definition.versions)
+    if graph.functions:
+        exposed.library.CopyFrom(graph.definition.library)
+    used = {split_tensor(tensor)[0] for node in nodes for tensor in node.input}
+    names = []
+    for index, tensor in enumerate(tensors):
+        node = graph.node_of(tensor)
+        if node.op == "Identity" and node.name not in used and tensors.count(tensor) == 1:
+            names.append(node.name)
+            continue
+        name = f"layercheck_output_{index}"
+        while name in graph.nodes:
+            name += "_"
+        identity = exposed.node.add(name=name, op="Identity", input=[tensor.removesuffix(":0")])
+        identity.attr["T"].type = tf.as_dtype(graph.dtype_of(tensor)).as_datatype_enum
+        names.append(name)
+    return exposed, names
+
+
+def round_constants_to_half(definition: GraphDef) -> None:
+    """Converters differ in which constants they compress. Rounded beforehand, all are the same on both sides."""
+    bodies = [definition.node, *(function.node_def for function in definition.library.function)]
+    for node in (node for body in bodies for node in body if node.op == "Const"):
+        tensor = node.attr["value"].tensor
+        if dtype_name(tensor.dtype) in ("float32", "float64"):
+            tensor.CopyFrom(tf.make_tensor_proto(dtypes.round_to_half(tf.make_ndarray(tensor))))
+
+
+def with_shapes(graph: Graph, placeholders: Iterable[TensorSpec]) -> Graph:
+    copy = tf.compat.v1.GraphDef()
+    copy.CopyFrom(graph.definition)
+    pinned = Graph(copy)
+    for spec in placeholders:
+        pinned.nodes[spec.name].attr["shape"].shape.CopyFrom(tf.TensorShape(spec.shape).as_proto())
+        pinned.nodes[spec.name].attr.pop("_output_shapes", None)
+    return pinned
+
+
+def with_variables_frozen(graph: Graph, tensors: Iterable[str]) -> Graph:
+    """Variables that only an initializer writes become constants, as in a model that is frozen for conversion."""
+    initializers = [name for name, node in graph.nodes.items() if _is_initializer(node)]
+    if not initializers:
+        return graph
+    ops = {node.op for node in graph.with_called(graph.ancestors(tensors))}
+    if ops.isdisjoint(VARIABLES) or any(op.startswith(WRITES) for op in ops):
+        return graph
+    with closing(Reference(graph.definition, [])) as reference, rejection_breaks_the_test():
+        reference.session.run(initializers)
+        ends = [split_tensor(tensor)[0] for tensor in tensors]
+        return Graph(tf.compat.v1.graph_util.convert_variables_to_constants(reference.session, graph.definition, ends))
+
+
+def is_initializer_probe(graph: Graph, tensor: str) -> bool:
+    """The nodes that tf.Variable leaves beside each variable, which are not outputs of the test's graph."""
+    name = graph.node_of(tensor).name
+    return name.endswith(("/IsInitialized/VarIsInitializedOp", "/Read/ReadVariableOp"))
+
+
+def live_tensors(graph: Graph, tensors: Sequence[str], feeds: Tensors) -> list[str]:
+    """Leaves out the tensors on a Switch's untaken branch, which only running the graph can tell."""
+    return [tensor for tensor in tensors if not _is_dead(graph, tensor, feeds)]
+
+
+def _is_dead(graph: Graph, tensor: str, feeds: Tensors) -> bool:
+    if not any(node.op in ("Switch", "RefSwitch") for node in graph.ancestors([tensor])):
+        return False
+    with closing(Reference(graph.definition, [tensor], timeout=60)) as reference:
+        try:
+            reference(feeds)
+        except BrokenTestError as error:
+            return "does not have value" in str(error)
+    return False
+
+
+def _is_initializer(node: NodeDef) -> bool:
+    return bool(node.op == "NoOp" and node.name.startswith("init") and node.input)

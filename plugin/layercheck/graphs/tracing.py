@@ -1,0 +1,64 @@
+"""Turns a Python function or a Keras model into a frozen graph."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from layercheck.core.model import TensorSpec
+from layercheck.graphs.graph import Graph, GraphDef, split_tensor
+from layercheck.graphs.reference import rejection_breaks_the_test
+
+
+class Traced(NamedTuple):
+    graph: Graph
+    inputs: list[str]
+    """The placeholders, in the order of the function's arguments."""
+    outputs: list[str]
+    """The tensors, in the order of the function's flattened result."""
+
+
+def is_keras_model(candidate: object) -> bool:
+    return hasattr(candidate, "layers") and hasattr(candidate, "predict")
+
+
+def keras_inputs(model: Any) -> list[TensorSpec]:
+    return [TensorSpec(tensor.name, str(tensor.dtype), tuple(tensor.shape)) for tensor in model.inputs]
+
+
+def keras_output_names(model: Any, count: int) -> list[str]:
+    """As in the serving signature: a dict's keys, or else output_0 and so on."""
+    structure = getattr(model, "output", None)
+    is_flat_dict = isinstance(structure, dict) and len(structure) == count
+    return sorted(structure or ()) if is_flat_dict else [f"output_{index}" for index in range(count)]
+
+
+def keras_function(model: Any) -> Callable[..., Any]:
+    """The model as its serving signature calls it, taking its inputs flat."""
+
+    def serve(*inputs: Any) -> Any:
+        structure = getattr(model, "input", None)
+        if tf.nest.is_nested(structure):
+            return model(tf.nest.pack_sequence_as(structure, inputs), training=False)
+        return model(inputs[0] if len(inputs) == 1 else list(inputs), training=False)
+
+    return serve
+
+
+def trace(function: Callable[..., Any], inputs: Sequence[TensorSpec]) -> Traced:
+    signature = [tf.TensorSpec(spec.shape, spec.dtype, f"input_{index}") for index, spec in enumerate(inputs)]
+    with rejection_breaks_the_test():
+        return freeze(tf.function(lambda *args: function(*args)).get_concrete_function(*signature))
+
+
+def freeze(concrete: Any) -> Traced:
+    """Inlines calls and makes variables constants. If and While stay as they are, for the converter to handle."""
+    if concrete.captured_inputs:
+        concrete = convert_variables_to_constants_v2(concrete, lower_control_flow=False, aggressive_inlining=True)
+    inputs = [split_tensor(tensor.name)[0] for tensor in concrete.inputs]
+    return Traced(Graph(concrete.graph.as_graph_def()), inputs, [tensor.name for tensor in concrete.outputs])
+
+
+def graph_def_of(model: Any) -> GraphDef:
+    return model.as_graph_def() if isinstance(model, tf.Graph) else model
