@@ -10,7 +10,7 @@ import pytest
 
 DEFAULT_IR_VERSION = 11
 REFUSED = {
-    "--use_legacy_frontend": "the legacy frontend went with the Model Optimizer; drop the option to test the current one",
+    "--use_legacy_frontend": "OpenVINO no longer has that frontend; drop the option to test the current one",
     "--tflite": "layercheck doesn't test OpenVINO's TFLite frontend; to test TFLite models use --layer-backend=litert",
 }
 _TAKEN = pytest.StashKey[dict[str, object]]()

@@ -20,7 +20,8 @@ ALL = (*FLOATS, *INTEGERS, "bool", *COMPLEX, "string")
 
 @cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    return np.dtype({"string": object, "bfloat16": ml_dtypes.bfloat16}.get(name, name))
+    dtype: np.dtype[Any] = np.dtype({"string": object, "bfloat16": ml_dtypes.bfloat16}.get(name, name))
+    return dtype
 
 
 @cache

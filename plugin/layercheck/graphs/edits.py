@@ -75,8 +75,7 @@ def with_variables_frozen(graph: Graph, tensors: Iterable[str]) -> Graph:
 
 def is_initializer_probe(graph: Graph, tensor: str) -> bool:
     """The nodes that tf.Variable leaves beside each variable, which are not outputs of the test's graph."""
-    name = graph.node_of(tensor).name
-    return name.endswith(("/IsInitialized/VarIsInitializedOp", "/Read/ReadVariableOp"))
+    return split_tensor(tensor)[0].endswith(("/IsInitialized/VarIsInitializedOp", "/Read/ReadVariableOp"))
 
 
 def live_tensors(graph: Graph, tensors: Sequence[str], feeds: Tensors) -> list[str]:

@@ -123,7 +123,7 @@ class Graph:
 
     def _is_pivot(self, node: NodeDef) -> bool:
         """The switch_t and switch_f nodes, which a v1 conditional leaves unused for a branch without constants."""
-        return node.op == "Identity" and node.name.rpartition("/")[2].startswith(("switch_t", "switch_f"))
+        return node.op == "Identity" and str(node.name).rpartition("/")[2].startswith(("switch_t", "switch_f"))
 
 
 def _function_names(node: NodeDef) -> Iterator[str]:

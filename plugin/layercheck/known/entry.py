@@ -1,6 +1,6 @@
 """A known failure, as a TOML entry or a marker states it, and the one matcher for both."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -155,7 +155,7 @@ def _choices(problem: str) -> str:
     if "unknown field" in problem:
         owner = Scope if "$.cases" in problem or "$.except" in problem else Stamp if "$.recorded" in problem else Entry
         return f"; the keys are {', '.join(owner.__struct_encode_fields__)}"
-    choices = {
+    choices: dict[str, Iterable[str]] = {
         "outcome": list(Outcome)[1:],
         "stage": Stage,
         "precision": ("FP32", "FP16"),

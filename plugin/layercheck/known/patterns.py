@@ -7,6 +7,9 @@ from functools import cache
 from itertools import product
 from math import prod
 
+Row = tuple[tuple[str, ...], ...]
+"""A pattern, as the alternatives of each field."""
+
 MOST_CASES = 100_000
 LONGEST_PATTERN = 150
 _GROUP = re.compile(r"\\.|\{((?:\\.|[^\\{}])*)\}|[{}]", re.DOTALL)
@@ -64,9 +67,9 @@ def _pieces(pattern: str) -> list[str]:
 
 def compress(names: Iterable[str]) -> list[str]:
     """Few patterns that stand for exactly these names, found by merging their dash-separated fields."""
-    rows = [tuple((field,) for field in escape(name).split("-")) for name in sorted(set(names))]
+    rows: list[Row] = [tuple((field,) for field in escape(name).split("-")) for name in sorted(set(names))]
     for column in reversed(range(max(map(len, rows), default=0))):
-        merged: dict[object, list[tuple[tuple[str, ...], ...]]] = defaultdict(list)
+        merged: dict[object, list[Row]] = defaultdict(list)
         for row in rows:
             if column >= len(row):
                 merged[row].append(row)
@@ -81,5 +84,5 @@ def compress(names: Iterable[str]) -> list[str]:
     return [_render(row) for row in rows]
 
 
-def _render(row: tuple[tuple[str, ...], ...]) -> str:
+def _render(row: Row) -> str:
     return "-".join(options[0] if len(options) == 1 else f"{{{','.join(options)}}}" for options in row)

@@ -11,6 +11,7 @@ from layercheck.compat import script_options
 
 if TYPE_CHECKING:
     from layercheck.authoring.function import LayerCheck
+    from layercheck.pytest_plugin.layer_test import LayerTest  # noqa: F401
 
 LAYER_TEST = pytest.StashKey["LayerTest"]()
 

@@ -21,7 +21,9 @@ pytest_plugins = ["layercheck.pytest_plugin.fixtures"]
 
 SESSION = pytest.StashKey["LayerSession"]()
 USES_LAYERCHECK = re.compile(
-    rb"^\s*(from|import) (layercheck\b|common\.(tf2?_)?layer_test_class)|def test\w*\((\s*\w+,)*\s*layer_check\b", re.M
+    rb"^(from|import) (layercheck(\.catalogue)?\s|common\.(tf2?_)?layer_test_class)"
+    rb"|^def test\w*\((\s*\w+,)*\s*layer_check\b",
+    re.MULTILINE,
 )
 
 

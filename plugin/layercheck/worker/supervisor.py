@@ -152,7 +152,7 @@ def _work(name: str, backend: Backend | None, key: bytes, scratch: Path, announc
     with Listener(f"\0layercheck-{uuid.uuid4().hex}" if sys.platform == "linux" else None, authkey=key) as listener:
         announce.send(os.fsdecode(listener.address))
         connection = listener.accept()
-    serve(backend, connection, scratch)  # type: ignore[arg-type]
+    serve(backend, connection, scratch)
 
 
 if __name__ == "__main__":
