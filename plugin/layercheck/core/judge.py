@@ -14,6 +14,7 @@ from layercheck.core.verdict import BrokenTestError, Failure, Outcome, Stage, Ve
 
 OwnComparison = Callable[[Tensors, Tensors], bool]
 """A test's replacement for the comparison of values. It takes actual and expected outputs by label."""
+OWN_COMPARISON_REJECTED = "the test's own comparison rejected the outputs"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Judge:
             if actual.keys() == case.checks.keys() and not self.own_comparison(
                 *map(self._by_label, (actual, expected))
             ):
-                yield None, Comparison("the test's own comparison rejected the outputs")
+                yield None, Comparison(OWN_COMPARISON_REJECTED)
             return
         slack = cache(lambda: rounding_slack(self.rerun, feeds, expected, case.model.precision))
 

@@ -1,0 +1,17 @@
+"""File names made from any text."""
+
+import hashlib
+import re
+
+LONGEST_SLUG = 80
+
+
+def slug(text: str) -> str:
+    """Keeps the end, where ids differ."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", text)[-LONGEST_SLUG:].strip("-")
+
+
+def folder_name(text: str) -> str:
+    """The hash keeps apart texts that differ only in case or in what the slug drops."""
+    digest = hashlib.blake2s(text.encode(errors="backslashreplace"), digest_size=5).hexdigest()
+    return f"{slug(text) or 'bundle'}-{digest}"

@@ -1,0 +1,119 @@
+"""Writes repro.py. Names from the user's graph enter it only as string literals."""
+
+import inspect
+import re
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+
+from layercheck.backends import registry
+from layercheck.bundles import literals
+from layercheck.bundles import manifest as layout
+from layercheck.bundles.manifest import Manifest
+from layercheck.core import dtypes
+from layercheck.core.case import Promise
+from layercheck.core.model import Array, Tensors
+from layercheck.core.verdict import Outcome, Stage
+from layercheck.pipeline.runner import Checked
+from layercheck.worker import telemetry
+
+
+class Script(NamedTuple):
+    text: str
+    needs: list[str]
+    """The files that it reads from its own folder."""
+
+
+def has_template(backend: str) -> bool:
+    return _template_path(backend).is_file()
+
+
+def write_script(manifest: Manifest, checked: Checked) -> Script:
+    case, failure = checked.case, manifest.headline
+    set_name = failure.input_set or next(iter(case.input_sets), "")
+    feeds, expected = case.input_sets.get(set_name, {}), checked.expected.get(set_name, {})
+    graph = literals.graph_text(case.model.graph)
+    spelt = {name: literals.tensor_literal(value) for name, value in feeds.items()}
+    needs = [layout.GRAPH] * (graph is None) + [layout.INPUTS] * (None in spelt.values())
+    stored = manifest.tensors[layout.INPUTS].get(set_name, {})
+    # Where one output is wrong, another may be wrong in a way that is already known.
+    failing = {each.output for each in manifest.failures if each.input_set == failure.input_set}
+    compared = [name for name, check in case.checks.items() if failure.output is None or check.label in failing]
+    text = _template(manifest.backend).render(
+        goal=_goal(manifest),
+        backend=_backend_module(manifest.backend),
+        graph=graph,
+        needs=needs,
+        feeds={name: text or literals.tensor_from_file(layout.INPUTS, stored[name]) for name, text in spelt.items()},
+        model=case.model,
+        device=manifest.device,
+        dtypes={spec.dtype for spec in (*case.model.inputs, *case.model.outputs)},
+        checks={name: case.checks[name] for name in compared},
+        promises={case.checks[name].promise for name in compared},
+        tolerances={name: _tolerance(checked, name, expected) for name in compared if name in expected},
+        required_shapes=case.expect.shapes,
+        timeout=min(case.timeout, 3600),
+        requirements=requirements(manifest),
+        telemetry=telemetry,
+        Promise=Promise,
+    )
+    return Script(text, needs)
+
+
+def requirements(manifest: Manifest) -> str:
+    return " ".join(re.sub(r"[^\w.=+!-]", "", f"{name}=={version}") for name, version in manifest.versions.items())
+
+
+def _goal(manifest: Manifest) -> str:
+    """What the script must show to be right: "refusal", "conversion", "folding", "shapes" or "values"."""
+    failure = manifest.headline
+    if manifest.expect.refused:
+        return "refusal"
+    if (failure.outcome, failure.stage) == (Outcome.MISMATCH, Stage.CONVERT):
+        return "shapes" if failure.output else "folding"
+    return "conversion" if manifest.expect.convert_only else "values"
+
+
+def _tolerance(checked: Checked, name: str, expected: Tensors) -> tuple[float, float]:
+    tolerance = checked.case.checks[name].tolerance
+    return float(tolerance.rtol), float(f"{tolerance.absolute(_magnitude(expected[name])):.6g}")
+
+
+def _magnitude(array: Array) -> float:
+    if dtypes.name_of(array.dtype) not in dtypes.INEXACT:
+        return 0.0
+    sizes = np.abs(dtypes.as_array(array, "complex128"))
+    return float(sizes.max(where=np.isfinite(sizes), initial=0))
+
+
+@cache
+def _backend_module(backend: str) -> ModuleType:
+    return sys.modules[type(registry.create_backend(backend)).__module__]
+
+
+def _template_path(backend: str) -> Path:
+    module = Path(inspect.getfile(_backend_module(backend)))
+    return module.parent / "repro" / f"{module.stem}.py.j2"
+
+
+@cache
+def _template(backend: str) -> jinja2.Template:
+    loaders = [
+        jinja2.DictLoader({"backend": _template_path(backend).read_text(encoding="utf-8")}),
+        jinja2.PackageLoader("layercheck.bundles", ""),
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["py"] = ascii
+    environment.filters["tensor"] = lambda node: ascii(f"{node}:0")
+    return environment.get_template("repro.py.j2")
