@@ -50,7 +50,8 @@ class OpenVino:
         compiled = self.core.compile_model(self.core.read_model(str(converted.path)), device, CONFIG)
         request = compiled.create_infer_request()
         names = {f"{spec.name}:0": spec.name for spec in model.inputs}
-        inputs = [names[min(port.names & names.keys())] for port in compiled.inputs]
+        # An input that is assigned to a variable loses its tensor's name, but its node keeps it.
+        inputs = [names[min({*port.names, port.node.friendly_name} & names.keys())] for port in compiled.inputs]
         outputs = _output_indices(model, compiled.outputs)
 
         def run(feeds: Tensors) -> Tensors:
@@ -84,8 +85,13 @@ def _output_indices(model: Model, ports: Sequence[Any]) -> dict[str, int]:
     return {
         name: index
         for index, port in enumerate(ports)
-        for name in [wanted[tensor] for tensor in port.names if tensor in wanted] or [f"port {index}"]
+        for name in [wanted[tensor] for tensor in _names(port) if tensor in wanted] or [f"port {index}"]
     }
+
+
+def _names(port: Any) -> set[str]:
+    """An output that is an input too has only the input's name, and its own on the Result node."""
+    return {*port.names, port.node.friendly_name}
 
 
 def _shape(shape: Any) -> Shape:
