@@ -13,6 +13,7 @@ from layercheck.core.verdict import Failure, Verdict
 FORMAT = 1
 BUNDLE_LIMIT = 64 << 20
 """In bytes, for writing and for reading."""
+TOO_LARGE = f"it would be larger than the limit of {BUNDLE_LIMIT >> 20} MiB"
 MANIFEST = "bundle.json"
 GRAPH = "graph.pb"
 INPUTS = "inputs.npz"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from layercheck.bundles.manifest import BUNDLE_LIMIT, size_of
+from layercheck.bundles.manifest import BUNDLE_LIMIT, TOO_LARGE, size_of
 from layercheck.bundles.names import folder_name
 
 FOLDER_LIMIT = 1 << 30
@@ -43,7 +43,7 @@ class BundleStore:
         if unsafe := [file for file in files if not _stays_inside(file)]:
             raise ValueError(f"not a name for a file in a bundle: {unsafe[0]!r}")
         if size_of(files) > BUNDLE_LIMIT:
-            self.problem = f"it would be larger than the limit of {BUNDLE_LIMIT >> 20} MiB"
+            self.problem = TOO_LARGE
             return None
         try:
             self._create_folder()

@@ -8,6 +8,7 @@ from layercheck.core.cancellation import rounding_slack
 from layercheck.core.case import Case, Promise
 from layercheck.core.compare import Comparison, compare, format_shape
 from layercheck.core.execution import Execution
+from layercheck.core.explain import Mismatch, explain
 from layercheck.core.model import Shape, Tensors
 from layercheck.core.promises import compare_promised
 from layercheck.core.verdict import BrokenTestError, Failure, Outcome, Stage, Verdict
@@ -36,8 +37,16 @@ class Judge:
                 error = max(error, comparison.error)
                 if comparison.problem:
                     label = self.case.checks[name].label if name else None
-                    failures.append(Failure(Outcome.MISMATCH, Stage.RUN, comparison.problem, set_name, label))
+                    cause = self._explain(set_name, name, actual) if name else None
+                    failures.append(Failure(Outcome.MISMATCH, Stage.RUN, comparison.problem, set_name, label, cause))
         return Verdict(tuple(failures), error)
+
+    def _explain(self, set_name: str, name: str, actual: Tensors) -> str | None:
+        case, check = self.case, self.case.checks[name]
+        if check.promise not in (Promise.VALUES, Promise.CAST):
+            return None
+        expected, rerun = self.expected[set_name], None if case.stateful else self.rerun
+        return explain(Mismatch(name, expected, actual, check.tolerance, case.input_sets[set_name], case.ops, rerun))
 
     def _compare_set(self, set_name: str, actual: Tensors) -> Iterator[tuple[str | None, Comparison]]:
         case, expected, feeds = self.case, self.expected[set_name], self.case.input_sets[set_name]
@@ -57,9 +66,9 @@ class Judge:
                 return compare_promised(check, name, expected, actual[name], lambda: self.rerun(feeds)[name])
             # A stateful graph's outputs move between runs whatever its inputs, so their spread means nothing.
             allowance = None if case.stateful else lambda: slack()[name]
-            if name in case.golden and set_name == next(iter(case.input_sets)):
-                if problem := compare(case.golden[name], actual[name], check.tolerance, allowance).problem:
-                    return Comparison(f"the backend disagrees with the golden values, TensorFlow agrees: {problem}")
+            has_golden = name in case.golden and set_name == next(iter(case.input_sets))
+            if has_golden and (problem := compare(case.golden[name], actual[name], check.tolerance, allowance).problem):
+                return Comparison(f"the backend disagrees with the golden values, TensorFlow agrees: {problem}")
             return compare(expected[name], actual[name], check.tolerance, allowance)
 
         yield from ((name, compare_output(name)) for name in case.checks if name in actual)

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
@@ -32,6 +32,12 @@ class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-
         super().__init__(message, pytrace=False)
 
 
+class FailedCheck(NamedTuple):
+    result: CaseResult
+    checked: "Checked"
+    unexpected: list[Failure]
+
+
 @dataclass
 class LayerTest:
     session: "LayerSession"
@@ -46,6 +52,7 @@ class LayerTest:
     failures: list[Failure] = field(default_factory=list)
     results: list[CaseResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    failed_checks: list[FailedCheck] = field(default_factory=list)
 
     @property
     def seed(self) -> int:
@@ -77,6 +84,24 @@ class LayerTest:
         assert self.variant is not None
         self.check(draft_for(self.variant, self.seed, self.target.precision))
 
+    def check_model(self, draft: "Draft") -> None:
+        from layercheck.models.diagnosis import diagnose
+        from layercheck.models.trials import Bench
+
+        __tracebackhide__ = True
+        bench = Bench(self.name, self.target, self.session.workers[self.target.backend])
+        whole = bench.attempt("", draft, self._is_surprising, KNOWN_HANG_SECONDS if self.known.expects_hang else None)
+        if self.known.damages_worker:
+            bench.worker.replace()
+        try:
+            self.accept(whole.checked)
+        except LayerFailure as failure:
+            failed = self.failed_checks[-1]
+            finding = diagnose(bench, whole, failed.unexpected[0])
+            failed.result.message = f"{finding}\nThe whole model: {failed.result.message}"
+            self.failed_checks[-1] = failed._replace(checked=(finding.evidence or whole).checked)
+            raise LayerFailure(f"{finding}\nThe whole model on {failure}") from None
+
     def accept(self, checked: "Checked") -> None:
         """Records a verdict. A known failure lets the test go on, so that it can't hide the test's later checks."""
         __tracebackhide__ = True
@@ -85,6 +110,7 @@ class LayerTest:
         self.failures += failures
         self.notes += [f"{self.target.backend}: {checked.note}"] if checked.note else []
         self.results.append(self._result(checked, unexpected))
+        self.failed_checks += [FailedCheck(self.results[-1], checked, unexpected)] if failures else []
         if unexpected and not self.session.is_updating:
             raise LayerFailure(self._report(unexpected))
 

@@ -12,6 +12,8 @@ from layercheck.core import machine
 from layercheck.core.errors import BadInputError
 from layercheck.core.verdict import Outcome
 from layercheck.known.update import Observation, update
+from layercheck.pytest_plugin.bundle_desk import BundleDesk
+from layercheck.pytest_plugin.dissent import Dissent
 from layercheck.pytest_plugin.payload import Payload
 from layercheck.pytest_plugin.settings import Settings
 from layercheck.results import records
@@ -31,6 +33,8 @@ class Ledger:
         self._broken = 0
         self._observations: list[Observation] = []
         self._written: list[str] = []
+        self._bundles = BundleDesk(settings)
+        self._dissent = Dissent(settings)
 
     def start_results(self, path: Path) -> None:
         config = self.settings.config
@@ -48,16 +52,19 @@ class Ledger:
         self._writer.write(start)
         self._written.append(f"results: {path}")
 
-    def add(self, encoded: bytes) -> None:
+    def add(self, encoded: bytes, report: pytest.TestReport) -> None:
         payload = _DECODER.decode(encoded)
         self.notes.update(dict.fromkeys(payload.notes))
         self._observations += [payload.observation] if payload.observation else []
         for record in payload.records:
-            self._write(record)
             if isinstance(record, records.CaseResult):
+                if packed := payload.bundles.get(record.id):
+                    self.notes.update(dict.fromkeys(self._bundles.save(packed, record, report)))
+                self._dissent.add(record, payload.wrong_answers.get(record.id))
                 self._counts[record.backend][record.outcome, record.known] += 1
             else:
                 self._broken += record.status == "broken"
+            self._write(record)
 
     def finish(self, *, complete: bool) -> None:
         self._write(records.RunEnd(complete=complete))
@@ -77,11 +84,11 @@ class Ledger:
             terminal.line(f"{backend}: {', '.join(filter(None, (_count(counts, outcome) for outcome in Outcome)))}")
         if self._broken:
             terminal.line(f"broken tests, not counted against a backend: {self._broken}", red=True)
-        notes = list(self.notes)
-        shown = notes if terminal.verbosity > 0 else notes[:NOTES_SHOWN]
-        for note in shown + [f"... and {len(notes) - len(shown)} more; -v shows them"] * (len(shown) < len(notes)):
+        for line in _abridged(self._dissent.summary(), terminal):
+            terminal.line(line)
+        for note in _abridged(list(self.notes), terminal):
             terminal.line(note, yellow=True)
-        for line in self._written:
+        for line in self._bundles.summary() + self._written:
             terminal.line(line)
         for problem in self.problems:
             terminal.line(f"ERROR: {problem}", red=True)
@@ -93,6 +100,11 @@ class Ledger:
         except OSError as error:
             self.problems.append(f"the results file is incomplete: {error}")
             self._writer = None
+
+
+def _abridged(lines: list[str], terminal: pytest.TerminalReporter) -> list[str]:
+    shown = lines if terminal.verbosity > 0 else lines[:NOTES_SHOWN]
+    return shown + [f"... and {len(lines) - len(shown)} more; -v shows them"] * (len(shown) < len(lines))
 
 
 def _count(counts: Counter[tuple[Outcome, bool]], outcome: Outcome) -> str:

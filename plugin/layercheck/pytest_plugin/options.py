@@ -10,9 +10,11 @@ VALUES = {
     "seed": ("SEED", "a number, or 'random' (default: 0)"),
     "results": ("FILE", "write each case's result here, as JSON Lines"),
     "known-failures": ("DIR", "the folder of known-failure files (default: known_failures in the rootdir)"),
+    "bundles": ("DIR", "where failures leave their bundles (default: .layercheck/bundles in the rootdir)"),
 }
 FLAGS = {
     "update": "record new failures in the known-failure files, and drop those that are fixed",
+    "bundle-known": "write bundles for known failures too",
     "fuse": "convert many catalogue cases as one model, which is faster",
     "replace-common": "use layercheck's `common` package even where the checkout has its own",
 }

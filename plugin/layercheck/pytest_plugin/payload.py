@@ -4,6 +4,8 @@ import msgspec
 import pytest
 
 from layercheck.known.update import Observation
+from layercheck.pytest_plugin.dissent import WrongAnswer, wrong_answers
+from layercheck.pytest_plugin.evidence import Packed, pack_bundles
 from layercheck.pytest_plugin.layer_test import LayerTest
 from layercheck.pytest_plugin.reporter import PAYLOAD
 from layercheck.results.records import CaseResult, NoVerdict
@@ -12,6 +14,8 @@ from layercheck.results.records import CaseResult, NoVerdict
 class Payload(msgspec.Struct):
     records: list[CaseResult | NoVerdict]
     notes: list[str]
+    bundles: dict[str, Packed]
+    wrong_answers: dict[str, WrongAnswer]
     observation: Observation | None = None
 
 
@@ -21,7 +25,7 @@ def attach_payload(report: pytest.TestReport, call: pytest.CallInfo[None], test:
     finished = report.when == "call" and call.excinfo is None
     if finished and test.failures:
         _mark_as_known(report, test)
-    payload = Payload(list(test.results), test.notes)
+    payload = Payload(list(test.results), test.notes, pack_bundles(report, test), wrong_answers(report, test))
     if call.excinfo and not _ended_on_a_verdict(test):
         skipped = call.excinfo.errisinstance((pytest.skip.Exception, pytest.xfail.Exception))
         payload.records.append(
@@ -33,7 +37,7 @@ def attach_payload(report: pytest.TestReport, call: pytest.CallInfo[None], test:
         payload.observation = _observe(test)
     setattr(report, PAYLOAD, msgspec.msgpack.encode(payload))
     # The item outlives its test, and a test that is run again starts afresh.
-    test.results, test.failures, test.notes = [], [], []
+    test.results, test.failures, test.notes, test.failed_checks = [], [], [], []
 
 
 def _ended_on_a_verdict(test: LayerTest) -> bool:

@@ -54,11 +54,12 @@ class Reporter:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._collection_failed |= report.failed
 
+    @pytest.hookimpl(tryfirst=True)  # Others must see the report with its bundle named.
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "teardown":
             self._unfinished.discard(report.nodeid)
         if payload := getattr(report, PAYLOAD, None):
-            self.ledger.add(payload)
+            self.ledger.add(payload, report)
             delattr(report, PAYLOAD)  # pytest keeps every report to the end.
 
     @pytest.hookimpl(optionalhook=True)
