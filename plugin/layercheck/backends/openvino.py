@@ -55,7 +55,9 @@ class OpenVino:
         outputs = _output_indices(model, compiled.outputs)
 
         def run(feeds: Tensors) -> Tensors:
-            request.infer({index: self._tensor(feeds[name]) for index, name in enumerate(inputs)}, share_outputs=True)
+            # With one thread, `infer` swallows a kernel's error and leaves stale outputs. `wait` raises it.
+            request.start_async({index: self._tensor(feeds[name]) for index, name in enumerate(inputs)})
+            request.wait()
             return {name: self._array(request.get_output_tensor(index)) for name, index in outputs.items()}
 
         return run
