@@ -1,7 +1,8 @@
 """The `layer_check` fixture: a function, a Keras model or a graph, and its inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from layercheck.authoring.checker import Checker
 from layercheck.core import dtypes
 from layercheck.core.case import DEFAULT_TIMEOUT, ORDINARY, Expect
+from layercheck.core.errors import BadInputError
 from layercheck.core.inputs import concrete_shape, default_values
 from layercheck.core.model import Array, Shape, TensorSpec
 from layercheck.core.tolerance import Accuracy
@@ -18,6 +20,7 @@ from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs import tracing
 from layercheck.graphs.cases import Draft
 from layercheck.graphs.graph import Graph
+from layercheck.models.request import MODEL_TIMEOUT, Request
 
 ShapeLike = Sequence[int | None] | None
 
@@ -76,6 +79,32 @@ class LayerCheck:
             timeout,
         )
         self.checker.check(draft)
+
+    def model(
+        self,
+        model: Any,
+        inputs: Mapping[str, ArrayLike] | str | Path | None = None,
+        *,
+        input_shapes: Mapping[str, ShapeLike] | None = None,
+        outputs: Sequence[str] = (),
+        signature: str | None = None,
+        tolerance: float | None = None,
+        timeout: float = MODEL_TIMEOUT,
+    ) -> None:
+        """Checks a whole model as `layercheck model` does, and names the node at fault if it fails.
+
+        `model` is a path, a Keras model or a graph. `inputs` are values by name, or the path of an .npz file.
+        """
+        from layercheck.models.loading import draft_of
+
+        __tracebackhide__ = True
+        shapes = {name: _as_shape(shape) for name, shape in (input_shapes or {}).items()}
+        values = Path(inputs) if isinstance(inputs, str) else inputs
+        try:
+            draft = draft_of(model, Request(signature, shapes, values, outputs, tolerance, timeout, self.checker.seed))
+        except BadInputError as error:
+            raise BrokenTestError(str(error)) from None  # Left as it is, it would stop the whole run.
+        self.checker.check_model(draft)
 
     def _inputs(
         self, inputs: Sequence[Any], declared: Sequence[TensorSpec] | None

@@ -57,10 +57,7 @@ def build_case(name: str, draft: Draft, precision: str) -> Case:
         name,
         Model(definition.SerializeToString(deterministic=True), inputs, specs, precision),
         {set_name: _feeds(inputs, values, precision) for set_name, values in draft.input_sets.items()},
-        {
-            node: traits.check_for(graph, tensor, label, draft.accuracy, precision)
-            for node, (label, tensor) in zip(names, outputs.items(), strict=True)
-        },
+        dict(zip(names, traits.checks_for(graph, outputs, draft.accuracy, precision), strict=True)),
         ops,
         op=draft.op,
         dtype=draft.dtype or (inputs or specs)[0].dtype,

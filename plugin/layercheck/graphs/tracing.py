@@ -54,8 +54,15 @@ def trace(function: Callable[..., Any], inputs: Sequence[TensorSpec]) -> Traced:
 
 def freeze(concrete: Any) -> Traced:
     """Inlines calls and makes variables constants. If and While stay as they are, for the converter to handle."""
-    if concrete.captured_inputs:
-        concrete = convert_variables_to_constants_v2(concrete, lower_control_flow=False, aggressive_inlining=True)
+    return inline(concrete) if concrete.captured_inputs else _traced(concrete)
+
+
+def inline(concrete: Any) -> Traced:
+    """Freezes a function even if it has no variables."""
+    return _traced(convert_variables_to_constants_v2(concrete, lower_control_flow=False, aggressive_inlining=True))
+
+
+def _traced(concrete: Any) -> Traced:
     inputs = [split_tensor(tensor.name)[0] for tensor in concrete.inputs]
     return Traced(Graph(concrete.graph.as_graph_def()), inputs, [tensor.name for tensor in concrete.outputs])
 

@@ -1,13 +1,15 @@
 """What a graph's ops say about how each output can be compared."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from layercheck.core import dtypes
 from layercheck.core.case import Check, Promise
 from layercheck.core.tolerance import Accuracy
-from layercheck.graphs.graph import Graph, NodeDef, dtype_name, op_definition
+from layercheck.graphs.graph import Graph, NodeDef, dtype_name, op_definition, split_tensor
 
 # Ops whose float outputs are copies of their inputs' elements or of constants, give or take the sign.
 MOVES = frozenset(
@@ -41,16 +43,53 @@ def is_stateful(nodes: Iterable[NodeDef]) -> bool:
     return any(signature and signature.is_stateful for signature in signatures)
 
 
-def check_for(graph: Graph, tensor: str, label: str, accuracy: Accuracy, precision: str) -> Check:
-    nodes = list(graph.with_called(graph.ancestors([tensor])))
-    computing = {node.op for node in nodes if node.op not in MOVES and _touches_floats(node)}
-    has_steps = any(op in STEPS or op.startswith("FakeQuant") for op in computing)
-    tolerance = accuracy.tolerance(graph.dtype_of(tensor), precision, only_moves=not computing, has_steps=has_steps)
+class _Lineage(NamedTuple):
+    """The nodes that depend on each kind of op, those of that kind included."""
+
+    computed: set[str]
+    stepped: set[str]
+    random: set[str]
+
+
+def checks_for(graph: Graph, outputs: Mapping[str, str], accuracy: Accuracy, precision: str) -> list[Check]:
+    """`outputs` are tensors by label. The graph is walked once for all of them."""
+    lineage = _lineage(graph, graph.ancestors(outputs.values()))
+    return [_check(graph, lineage, tensor, label, accuracy, precision) for label, tensor in outputs.items()]
+
+
+def descendants(nodes: Iterable[NodeDef], roots: Iterable[str]) -> set[str]:
+    """The roots, and those of the nodes that depend on one."""
+    pending = list(roots)
+    found = set(pending)
+    consumers = defaultdict(list)
+    for node in nodes if pending else ():
+        for tensor in node.input:
+            consumers[split_tensor(tensor)[0]].append(node.name)
+    while pending:
+        reached = set(consumers[pending.pop()]) - found
+        found |= reached
+        pending += reached
+    return found
+
+
+def _lineage(graph: Graph, nodes: Sequence[NodeDef]) -> _Lineage:
+    parts = [(node.name, part) for node in nodes for part in graph.with_called([node])]
+    computing = [(name, part.op) for name, part in parts if part.op not in MOVES and _touches_floats(part)]
+    return _Lineage(
+        descendants(nodes, (name for name, _ in computing)),
+        descendants(nodes, (name for name, op in computing if op in STEPS or op.startswith("FakeQuant"))),
+        descendants(nodes, (name for name, part in parts if _is_unseeded(part))),
+    )
+
+
+def _check(graph: Graph, lineage: _Lineage, tensor: str, label: str, accuracy: Accuracy, precision: str) -> Check:
     source = graph.node_of(tensor)
+    is_computed, has_steps, is_random = (source.name in names for names in lineage)
+    tolerance = accuracy.tolerance(graph.dtype_of(tensor), precision, only_moves=not is_computed, has_steps=has_steps)
     while source.op == "Identity":
         source = graph.node_of(source.input[0])
-    if any(_is_unseeded(node) for node in nodes):
-        if source.op == "RandomShuffle" and not any(_is_unseeded(node) for node in graph.ancestors(source.input)):
+    if is_random:
+        if source.op == "RandomShuffle" and lineage.random.isdisjoint(split_tensor(each)[0] for each in source.input):
             return Check(label, tolerance, Promise.SHUFFLED, operand=_with_port(source.input[0]))
         return Check(label, tolerance, Promise.DISTRIBUTION, bounds=_uniform_bounds(graph, source))
     if source.op == "TopKV2" and not graph.attribute(source, "sorted").b:
