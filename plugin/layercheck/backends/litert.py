@@ -71,7 +71,7 @@ class LiteRt:
                 interpreter.allocate_tensors()
             for name, index in inputs.items():
                 if feeds[name].size:
-                    interpreter.set_tensor(index, feeds[name])
+                    interpreter.set_tensor(index, _writable(feeds[name]))
             interpreter.invoke()
             ports = interpreter.get_output_details()
             names = _output_names(model, len(ports))
@@ -85,6 +85,11 @@ class LiteRt:
 
 def _output_names(model: Model, count: int) -> list[str]:
     return [model.outputs[index].name if index < len(model.outputs) else f"port {index}" for index in range(count)]
+
+
+def _writable(array: Array) -> Array:
+    # set_tensor takes a scalar's raw bytes as the string, and in an object array those are a pointer.
+    return array.astype(np.bytes_) if array.dtype == object and not array.ndim else array
 
 
 def _read(interpreter: Any, port: dict[str, Any]) -> Array:
