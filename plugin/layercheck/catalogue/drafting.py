@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from layercheck.catalogue.edges import BEYOND_HALF, EDGES
 from layercheck.catalogue.operands import AGAIN, RESHAPED, Data, Draw, Operand, Values
 from layercheck.catalogue.variants import Variant, operands_in
 from layercheck.core import dtypes
-from layercheck.core.case import ORDINARY
+from layercheck.core.case import ORDINARY, Case
 from layercheck.core.inputs import seed_for
 from layercheck.core.model import Array
+from layercheck.core.target import PRECISIONS
 from layercheck.core.tolerance import Accuracy
-from layercheck.graphs.cases import Draft
+from layercheck.graphs.cases import Draft, build_case
 from layercheck.graphs.graph import Graph
 from layercheck.graphs.reference import rejection_breaks_the_test
 
@@ -25,6 +27,12 @@ class _Slot:
     name: str
     operand: Data | Values
     dtype: str
+
+
+@lru_cache(maxsize=len(PRECISIONS))
+def case_for(variant: Variant, seed: int, precision: str) -> Case:
+    """A case's targets run one after another, and share it."""
+    return build_case(variant.name, draft_for(variant, seed, precision), precision)
 
 
 def draft_for(variant: Variant, seed: int, precision: str) -> Draft:

@@ -16,7 +16,9 @@ from layercheck.graphs.graph import GraphDef
 
 LOOPS = frozenset({"While", "StatelessWhile", "NextIteration"})
 # The stack at which a node was made: here, that is only our own import of the graph.
-STACK_TRACE = re.compile(r"Detected at node.*?\nNode: |\n+Original stack trace.*", re.DOTALL)
+STACK_TRACE = re.compile(
+    r"(Graph execution error:\s*)?Detected at node.*?\nNode: '[^']*'\s*|\n+Original stack trace.*", re.DOTALL
+)
 
 
 @cache

@@ -40,8 +40,12 @@ def keras_function(model: Any) -> Callable[..., Any]:
     def serve(*inputs: Any) -> Any:
         structure = getattr(model, "input", None)
         if tf.nest.is_nested(structure):
-            return model(tf.nest.pack_sequence_as(structure, inputs), training=False)
-        return model(inputs[0] if len(inputs) == 1 else list(inputs), training=False)
+            arguments = tf.nest.pack_sequence_as(structure, inputs)
+        else:
+            arguments = inputs[0] if len(inputs) == 1 else list(inputs)
+        # Layers write to their seeds and states even when they only infer, and a frozen graph can't.
+        with tf.keras.StatelessScope():
+            return model(arguments, training=False)
 
     return serve
 
@@ -54,7 +58,10 @@ def trace(function: Callable[..., Any], inputs: Sequence[TensorSpec]) -> Traced:
 
 def freeze(concrete: Any) -> Traced:
     """Inlines calls and makes variables constants. If and While stay as they are, for the converter to handle."""
-    return inline(concrete) if concrete.captured_inputs else _traced(concrete)
+    # Only calls and control flow bring functions. Without them or variables, there is nothing to do.
+    if concrete.captured_inputs or (traced := _traced(concrete)).graph.functions:
+        return inline(concrete)
+    return traced
 
 
 def inline(concrete: Any) -> Traced:

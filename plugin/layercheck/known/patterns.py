@@ -12,6 +12,7 @@ Row = tuple[tuple[str, ...], ...]
 
 MOST_CASES = 100_000
 LONGEST_PATTERN = 150
+_SEPARATOR = re.compile(r"([-\[\]])")
 _GROUP = re.compile(r"\\.|\{((?:\\.|[^\\{}])*)\}|[{}]", re.DOTALL)
 _ALTERNATIVE = re.compile(r"((?:\\.|[^\\,])*),", re.DOTALL)
 _ESCAPED_OR_STAR = re.compile(r"\\(.)|(\*)|(.)", re.DOTALL)
@@ -66,8 +67,8 @@ def _pieces(pattern: str) -> list[str]:
 
 
 def compress(names: Iterable[str]) -> list[str]:
-    """Few patterns that stand for exactly these names, found by merging their dash-separated fields."""
-    rows: list[Row] = [tuple((field,) for field in escape(name).split("-")) for name in sorted(set(names))]
+    """Few patterns that stand for exactly these names, found by merging the fields between - [ and ]."""
+    rows: list[Row] = [tuple((field,) for field in _SEPARATOR.split(escape(name))) for name in sorted(set(names))]
     for column in reversed(range(max(map(len, rows), default=0))):
         merged: dict[object, list[Row]] = defaultdict(list)
         for row in rows:
@@ -85,4 +86,4 @@ def compress(names: Iterable[str]) -> list[str]:
 
 
 def _render(row: Row) -> str:
-    return "-".join(options[0] if len(options) == 1 else f"{{{','.join(options)}}}" for options in row)
+    return "".join(options[0] if len(options) == 1 else f"{{{','.join(options)}}}" for options in row)

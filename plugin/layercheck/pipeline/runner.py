@@ -66,4 +66,10 @@ def make_judge(case: Case, stack: ExitStack, own_comparison: OwnComparison | Non
     if case.expect.refused:
         return Judge(case, {}, lambda feeds: {})
     reference = stack.enter_context(closing(Reference.of(case)))
-    return Judge(case, {name: reference(feeds) for name, feeds in case.input_sets.items()}, reference, own_comparison)
+
+    def run_all() -> dict[str, Tensors]:
+        return {name: reference(feeds) for name, feeds in case.input_sets.items()}
+
+    # If TensorFlow takes the process down, the stack that faulthandler prints is all that can name the case.
+    run_all.__code__ = run_all.__code__.replace(co_name=f"TensorFlow running {case.name}")
+    return Judge(case, run_all(), reference, own_comparison)

@@ -71,6 +71,23 @@ def pytest_configure_node(node: Any) -> None:
     node.workerinput[SEED_INPUT] = str(node.config.stash[SETTINGS].seed)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
+    if not (config.stash[SETTINGS].flag("fuse") and config.getoption("dist") == "load"):
+        return None
+    from layercheck.pytest_plugin.scheduling import BlockScheduling
+
+    return BlockScheduling(config, log)
+
+
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> Generator[None, int, int]:
+    workers = yield
+    from layercheck.pytest_plugin.capacity import fit_to_memory
+
+    return fit_to_memory(workers, config)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(
     collector: pytest.Collector,

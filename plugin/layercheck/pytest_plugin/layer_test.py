@@ -1,17 +1,20 @@
 """One layer test on one target, from its first check to its report."""
 
+import os
 import shlex
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
+from layercheck.core.case import Case
 from layercheck.core.inputs import seed_for
 from layercheck.core.judge import OwnComparison
 from layercheck.core.target import Target
 from layercheck.core.verdict import Failure
 from layercheck.known.assessment import Known
 from layercheck.results.records import CaseResult
+from layercheck.worker.client import Worker
 
 if TYPE_CHECKING:
     from layercheck.catalogue.variants import Variant
@@ -23,13 +26,13 @@ FAILURES_SHOWN = 6
 KNOWN_HANG_SECONDS = 1.0
 
 
-class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-defined,misc]
+class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-defined]
     """Shown without a traceback, like pytest.fail, and caught like any failed assertion."""
 
     __module__ = "builtins"
 
     def __init__(self, message: str) -> None:
-        super().__init__(message, pytrace=False)
+        pytest.fail.Exception.__init__(self, message, pytrace=False)
 
 
 class FailedCheck(NamedTuple):
@@ -58,48 +61,58 @@ class LayerTest:
     def seed(self) -> int:
         return seed_for(self.session.settings.seed, self.name)
 
+    @property
+    def worker(self) -> Worker:
+        return self.session.workers[self.target.backend]
+
     def check(self, draft: "Draft", own_comparison: OwnComparison | None = None, precision: str | None = None) -> None:
         from layercheck.graphs.cases import build_case
-        from layercheck.pipeline import runner
 
         __tracebackhide__ = True
-        case = build_case(self.name, draft, precision or self.target.precision)
-        worker = self.session.workers[self.target.backend]
+        self.accept(self.run_alone(build_case(self.name, draft, precision or self.target.precision), own_comparison))
+
+    def check_variant(self) -> None:
+        __tracebackhide__ = True
+        fuser = self.session.fuser
+        self.accept(fuser.check(self) if fuser else self.run_alone(self.variant_case()))
+
+    def variant_case(self) -> Case:
+        from layercheck.catalogue.drafting import case_for
+
+        assert self.variant is not None
+        return case_for(self.variant, self.seed, self.target.precision)
+
+    def run_alone(self, case: Case, own_comparison: OwnComparison | None = None) -> "Checked":
+        from layercheck.pipeline import runner
+
         checked = runner.check(
             case,
-            worker,
+            self.worker,
             self.target.device,
             is_surprising=self._is_surprising,
             own_comparison=own_comparison,
             run_timeout=KNOWN_HANG_SECONDS if self.known.expects_hang else None,
         )
         if self.known.damages_worker:
-            worker.replace()
-        self.accept(checked)
-
-    def check_variant(self) -> None:
-        from layercheck.catalogue.drafting import draft_for
-
-        __tracebackhide__ = True
-        assert self.variant is not None
-        self.check(draft_for(self.variant, self.seed, self.target.precision))
+            self.worker.replace()
+        return checked
 
     def check_model(self, draft: "Draft") -> None:
+        from layercheck.graphs.cases import build_case
         from layercheck.models.diagnosis import diagnose
-        from layercheck.models.trials import Bench
+        from layercheck.models.trials import Bench, Trial
 
         __tracebackhide__ = True
-        bench = Bench(self.name, self.target, self.session.workers[self.target.backend])
-        whole = bench.attempt("", draft, self._is_surprising, KNOWN_HANG_SECONDS if self.known.expects_hang else None)
-        if self.known.damages_worker:
-            bench.worker.replace()
+        whole = Trial(draft, self.run_alone(build_case(self.name, draft, self.target.precision)))
         try:
             self.accept(whole.checked)
         except LayerFailure as failure:
             failed = self.failed_checks[-1]
-            finding = diagnose(bench, whole, failed.unexpected[0])
+            finding = diagnose(Bench(self.name, self.target, self.worker), whole, failed.unexpected[0])
             failed.result.message = f"{finding}\nThe whole model: {failed.result.message}"
-            self.failed_checks[-1] = failed._replace(checked=(finding.evidence or whole).checked)
+            if finding.evidence:
+                piece = finding.evidence.checked
+                self.failed_checks[-1] = FailedCheck(failed.result, piece, list(piece.verdict.failures))
             raise LayerFailure(f"{finding}\nThe whole model on {failure}") from None
 
     def accept(self, checked: "Checked") -> None:
@@ -134,7 +147,8 @@ class LayerTest:
     def rerun_command(self) -> str:
         config = self.item.config
         options = {**self.target._asdict(), "seed": self.session.settings.seed}
-        words = ["pytest", config.cwd_relative_nodeid(self.item.nodeid)]
+        path = os.path.relpath(self.item.path, config.invocation_params.dir)
+        words = ["pytest", f"{path}::{self.item.nodeid.partition('::')[2]}"]
         words += [f"--layer-{name}={value}" for name, value in options.items()]
         words += [f"--layer-op={self.variant.op.name}"] if self.variant else []
         words += ["--noconftest"] if config.getoption("noconftest") else []

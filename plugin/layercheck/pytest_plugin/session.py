@@ -6,6 +6,7 @@ import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -28,6 +29,9 @@ from layercheck.pytest_plugin.validation import validate
 from layercheck.worker import telemetry
 from layercheck.worker.pool import Workers
 
+if TYPE_CHECKING:
+    from layercheck.pytest_plugin.fuser import Fuser
+
 
 class LayerSession:
     def __init__(self, settings: Settings) -> None:
@@ -36,6 +40,7 @@ class LayerSession:
         self.is_updating = settings.flag("update")
         self.workers = Workers()
         self.config.add_cleanup(self.workers.close)
+        self.fuser: Fuser | None = None
         self._silence_telemetry()
         self._naming_parameters = False
         self._declared_ops: set[str] = set()
@@ -84,7 +89,12 @@ class LayerSession:
     def pytest_make_parametrize_id(self, val: object) -> str | None:
         return ids.parameter_id(val) if self._naming_parameters else None
 
-    def pytest_collection_finish(self) -> None:
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        # What an update records must hold for each case alone.
+        if self.settings.flag("fuse") and not self.is_updating:
+            from layercheck.pytest_plugin.fuser import Fuser
+
+            self.fuser = Fuser(session.items)
         # TensorFlow's objects and the items live to the end. Frozen, no collection walks them again.
         gc.freeze()
 
@@ -101,7 +111,6 @@ class LayerSession:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        __tracebackhide__ = True
         test = item.stash.get(LAYER_TEST, None)
         if test is None:
             return (yield)

@@ -23,11 +23,16 @@ class Settings:
 
     config: pytest.Config
 
+    @property
+    def backend_names(self) -> list[str]:
+        """As they were given, and not yet checked."""
+        return self._list("backend") or ["openvino"]
+
     @cached_property
     def backends(self) -> list[str]:
         from layercheck.backends import registry
 
-        names = choose("backend", self._list("backend") or ["openvino"], registry.backend_names())
+        names = choose("backend", self.backend_names, registry.backend_names())
         for name in names:
             registry.versions(name)
         return names

@@ -27,6 +27,8 @@ ENVIRONMENT = {
 }
 DEFAULT_ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "2",
+    # Converters written in Python walk sets, so their output can follow the hash seed.
+    "PYTHONHASHSEED": "0",
     # Compilers make and free many small objects. Other C libraries ignore this.
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=268435456"
     ":glibc.malloc.mmap_threshold=33554432",
@@ -75,11 +77,14 @@ class WorkerProcess:
         self._kill_worker()
         if self._connection:
             self._connection.close()
+        # A closed stdin tells the supervisor to clean up and leave.
+        for pipe in filter(None, (self._supervisor.stdin, self._supervisor.stdout)):
+            pipe.close()
         try:
-            self._supervisor.communicate(timeout=STOP_SECONDS)
+            self._supervisor.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:
             self._supervisor.kill()
-            self._supervisor.communicate()
+            self._supervisor.wait()
 
     def _start_supervisor(self) -> "subprocess.Popen[bytes]":
         # Our own import path, so that the worker finds a backend wherever we did.
@@ -96,13 +101,12 @@ class WorkerProcess:
 
     def _connect(self) -> Connection:
         if self._supervisor.poll() is not None:
-            self._supervisor.communicate()
+            self.close()
             self._supervisor = self._start_supervisor()
         _tell(self._supervisor, "start")
         reply = self._read_reply(START_SECONDS)
         if "address" not in reply:
-            self._supervisor.kill()
-            self._supervisor.wait()
+            self.close()
             raise BadInputError(f"the {self.backend} backend did not start: {reply.get('failed', 'its process ended')}")
         self._worker = psutil.Process(reply["pid"])
         self._connection = Client(reply["address"], authkey=self._key.encode())

@@ -30,7 +30,7 @@ from layercheck.backends.registry import create_backend
 from layercheck.worker import telemetry
 from layercheck.worker.serve import JOB_MARK, serve
 
-FORKS = sys.platform == "linux"
+FORKS = sys.platform == "linux" and os.environ.get("LAYERCHECK_WORKER_FORK") != "0"
 OUTPUT_KEPT = 4000
 END_MARK = b"\0end\0"
 MEMORY_LIMIT_VARIABLE = "LAYERCHECK_WORKER_MEMORY_MB"
