@@ -25,8 +25,16 @@ def rounding_slack(run: Callable[[Tensors], Tensors], feeds: Tensors, expected: 
     floats = {name: value for name, value in expected.items() if dtypes.name_of(value.dtype) in dtypes.INEXACT}
     with np.errstate(all="ignore"):
         near, far = (_spread(run, feeds, floats, precision, reach) for reach in (1, FAR))
-        smooth = {name: np.isfinite(near[name]) & (far[name] >= LEAST_GROWTH * near[name]) for name in floats}
-        return {name: np.where(smooth[name], SPREADS_ALLOWED * near[name], 0) for name in floats}
+        return {name: SPREADS_ALLOWED * _noise(near[name], far[name]) for name in floats}
+
+
+def _noise(near: Array, far: Array) -> Array:
+    """In a deep model, rounding is so much of the spread that a few elements of a smooth output miss the growth by
+    chance. They keep at most the spread that is typical of that output, which is far too little to cover a jump.
+    """
+    smooth = np.isfinite(near) & (far >= LEAST_GROWTH * near)
+    typical = np.median(np.where(smooth, near, 0)) if near.size else 0
+    return np.where(smooth, near, np.fmin(near, typical))
 
 
 def _spread(run: Callable[[Tensors], Tensors], feeds: Tensors, floats: Tensors, precision: str, reach: int) -> Tensors:
