@@ -70,7 +70,7 @@ class Rewriting:
         for node, factor in factors:
             if factor:
                 scale_last_port(graph, node, factor)
-            if role_of(node) == "crash":
+            if role_of(node) == "crash" or (role_of(node) == "heavy" and len(graph.nodes) > 100):
                 signal.raise_signal(signal.SIGKILL)
         (folder / "model.pb").write_bytes(graph.definition.SerializeToString())
         return Converted(folder / "model.pb", {})

@@ -32,6 +32,8 @@ def test_a_model_fans_out_and_its_failure_names_the_node(pytester, run):
     (failed,) = (line for line in done.lines if line.get("outcome") == "mismatch")
     assert failed["backend"] == "faulty"
     assert failed["message"].startswith("First node at fault: 'fault__negated'")
+    bundled = tf.compat.v1.GraphDef.FromString(Path(failed["bundle"], "graph.pb").read_bytes())
+    assert [node.name for node in bundled.node if node.op == "Mul"] == ["fault__negated"]
 
 
 def test_a_known_failure_is_expected_and_not_searched(pytester, run):

@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 from small_models import chain, graph_of
 
+from layercheck.core.cancellation import rounding_slack
 from layercheck.core.target import Target
 from layercheck.models.findings import Cause
 
@@ -98,6 +99,13 @@ def test_a_crash_is_traced_too(search):
     assert "SIGKILL" in str(finding)
 
 
+def test_a_crash_that_needs_a_large_graph_is_not_called_a_fusion(search, bench):
+    finding = search(graph_of(lambda x: chain(x, 64, {5: "heavy"})))
+    assert finding.cause is Cause.UNLOCATED
+    assert "size may be the cause" in str(finding)
+    assert bench.conversions == 4
+
+
 def test_a_cut_that_the_converter_refuses_is_moved(search):
     assert search(graph_of(lambda x: chain(x, 16, {7: "uncuttable", 13: "wrong"}))).nodes == ["wrong"]
 
@@ -188,3 +196,14 @@ def test_unsupported_ops_inside_a_loop_are_listed(search):
     listed = search(graph_of(build), outputs=["y"]).lines[1::2]
     assert [line.split()[0] for line in listed] == ["Erf", "Cosh", "Atan"]
     assert ["inside 'map/while'" in line for line in listed] == [True, True, False]
+
+
+def test_an_element_that_looks_like_a_step_gets_only_its_outputs_typical_noise():
+    x = np.ones(101, np.float32)
+
+    def run(feeds):
+        moved = feeds["x"].astype(np.float64) - 1
+        return {"y": np.append(moved[:-1], moved.any())}
+
+    slack = rounding_slack(run, {"x": x}, run({"x": x}), "FP32")["y"]
+    assert 0 < slack[-1] <= slack[:-1].max() < 1e-5

@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from layercheck.core.verdict import Failure
+from layercheck.core.verdict import Failure, Outcome
 from layercheck.models.findings import Cause, Finding, listing, quote_failure
 from layercheck.models.probing import Prober
 from layercheck.models.steps import Step
 from layercheck.models.trials import Trial
 
+NEAR_CUT = 8
 TENSORS_TRIED = 4
 
 
@@ -16,6 +17,13 @@ def narrow(prober: Prober, head: Sequence[Step], tail: Sequence[Step], symptom: 
     def fails(steps: Sequence[Step]) -> bool:
         return prober.together(steps).fails_like(symptom)
 
+    # A fusion spans few nodes, so trying those at the cut first keeps the later pieces small.
+    if max(len(head), len(tail)) > NEAR_CUT:
+        if fails([*head[-NEAR_CUT:], *tail[:NEAR_CUT]]):
+            head, tail = head[-NEAR_CUT:], tail[:NEAR_CUT]
+        elif symptom.outcome in (Outcome.CRASH, Outcome.TIMEOUT):
+            headline = f"Neither half of the {listing([*head, *tail])} fails, nor do those at the cut."
+            return Finding(Cause.UNLOCATED, (f"{headline} Their size may be the cause: see the time or memory limit.",))
     # The fewest steps before the cut, and then the fewest after it.
     head = head[-1 - bisect_left(range(1, len(head)), True, key=lambda size: fails([*head[-size:], *tail])) :]
     tail = tail[: 1 + bisect_left(range(1, len(tail)), True, key=lambda size: fails([*head, *tail[:size]]))]

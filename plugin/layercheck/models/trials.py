@@ -98,20 +98,11 @@ class Bench:
     announce: Callable[[str], None] = lambda activity: None
     conversions: int = 0
 
-    def attempt(
-        self,
-        activity: str,
-        draft: Draft,
-        is_surprising: Callable[[Failure], bool] = _is_crash,
-        run_timeout: float | None = None,
-    ) -> Trial:
+    def attempt(self, activity: str, draft: Draft, is_surprising: Callable[[Failure], bool] = _is_crash) -> Trial:
         self.conversions += 1
         self.announce(f"{self.target}, conversion {self.conversions}: {activity}")
         case = build_case(self.name, draft, self.target.precision)
-        device = self.target.device
-        return Trial(
-            draft, runner.check(case, self.worker, device, is_surprising=is_surprising, run_timeout=run_timeout)
-        )
+        return Trial(draft, runner.check(case, self.worker, self.target.device, is_surprising=is_surprising))
 
     def judge(self, draft: Draft, actual: Tensors) -> Trial:
         """Holds outputs that the backend gave earlier against TensorFlow's for this draft, with no conversion."""
