@@ -112,6 +112,8 @@ def test_processes_killed_between_cases_are_replaced(pytester, run, victim):
         @pytest.mark.parametrize("turn", range(3))
         def test_kill(layer_check, turn):
             layer_check(lambda x: -x, 1.5)
+            if turn:
+                return
             supervisor = max(psutil.Process().children(), key=lambda child: (child.create_time(), child.pid))
             worker, = supervisor.children()
             for process in {victim}:

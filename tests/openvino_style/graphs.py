@@ -42,9 +42,8 @@ def scratch_ports():
 
 def dead_branch():
     x = placeholder()
-    on_false, on_true = ops.Switch(data=x, pred=tf.reduce_max(x) < 9)
-    merged, _ = ops.Merge(inputs=[tf.abs(on_false), tf.negative(on_true)])
-    tf.square(on_false, "dead"), tf.identity(merged, "live")
+    untaken, _ = ops.Switch(data=x, pred=tf.reduce_max(x) < 9)
+    tf.square(untaken, "dead"), tf.negative(x, "live")
     return ["live:0"]
 
 

@@ -23,6 +23,12 @@ def format_shape(shape: Shape) -> str:
     return "unknown rank" if shape is None else f"[{','.join('?' if size is None else str(size) for size in shape)}]"
 
 
+def admits(declared: Shape, real: tuple[int, ...]) -> bool:
+    if declared is None:
+        return True
+    return len(declared) == len(real) and all(claim in (None, size) for claim, size in zip(declared, real, strict=True))
+
+
 def layout_problem(expected: Array, actual: Array) -> str | None:
     expected_dtype, actual_dtype = dtypes.name_of(expected.dtype), dtypes.name_of(actual.dtype)
     if expected_dtype != actual_dtype:

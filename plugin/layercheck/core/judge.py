@@ -6,7 +6,7 @@ from functools import cache
 
 from layercheck.core.cancellation import rounding_slack
 from layercheck.core.case import Case, Promise
-from layercheck.core.compare import Comparison, compare, format_shape
+from layercheck.core.compare import Comparison, admits, compare, format_shape
 from layercheck.core.execution import Execution
 from layercheck.core.explain import Mismatch, explain
 from layercheck.core.model import Shape, Tensors
@@ -112,15 +112,9 @@ class Judge:
             real = expected[name].shape
             # An output that comes out in the wrong shape is reported once, where it is compared.
             produced = execution.outputs.get(set_name, {}).get(name)
-            if not _admits(inferred, real) and (produced is None or produced.shape == real):
+            if not admits(inferred, real) and (produced is None or produced.shape == real):
                 return f"inferred shape is {format_shape(inferred)}, but the output's shape is {format_shape(real)}"
         return None
-
-
-def _admits(inferred: Shape, real: tuple[int, ...]) -> bool:
-    if inferred is None:
-        return True
-    return len(inferred) == len(real) and all(claim in (None, size) for claim, size in zip(inferred, real, strict=True))
 
 
 def _judge_refusal(execution: Execution) -> Verdict:

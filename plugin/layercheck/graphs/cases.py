@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from layercheck.core import dtypes
 from layercheck.core.case import DEFAULT_TIMEOUT, Case, Expect
+from layercheck.core.compare import admits, format_shape
 from layercheck.core.model import Array, Model, Shape, Tensors, TensorSpec
 from layercheck.core.tolerance import Accuracy
 from layercheck.core.verdict import BrokenTestError
@@ -88,6 +89,9 @@ def _feeds(inputs: Sequence[TensorSpec], values: Mapping[str, ArrayLike], precis
             array = dtypes.as_array(values[spec.name], spec.dtype)
         except (TypeError, ValueError) as error:
             raise BrokenTestError(f"input '{spec.name}' can't be read as {spec.dtype}: {error}") from None
+        if not admits(spec.shape, array.shape):
+            given, declared = format_shape(array.shape), format_shape(spec.shape)
+            raise BrokenTestError(f"input '{spec.name}' is declared as {declared}, but was given {given}")
         feeds[spec.name] = dtypes.round_to_half(array) if precision == "FP16" else array
     return feeds
 

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.protobuf import config_pb2
 
 from layercheck.core.case import Case
-from layercheck.core.model import Tensors
+from layercheck.core.model import Array, Tensors
 from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs.graph import GraphDef
 
@@ -50,6 +51,7 @@ class Reference:
             tf.import_graph_def(graph, name="")
             self.session = tf.compat.v1.Session(graph=imported, config=_config(timeout))
         self._fetches = {name: name if ":" in name else f"{name}:0" for name in fetches}
+        self._runs: dict[tuple[str, ...], tuple[tuple[str, ...], Any]] = {}
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -58,12 +60,25 @@ class Reference:
         return cls(tf.compat.v1.GraphDef.FromString(case.model.graph), [*case.checks, *operands], timeout)
 
     def __call__(self, feeds: Tensors) -> Tensors:
+        fed = tuple(f"{name}:0" for name in feeds)
         with rejection_breaks_the_test():
-            values = self.session.run(list(self._fetches.values()), {f"{name}:0": feeds[name] for name in feeds})
-        return {
-            name: np.asarray(value, dtype=object if isinstance(value, bytes) else None)
-            for name, value in zip(self._fetches, values, strict=True)
-        }
+            if fed not in self._runs:
+                self._runs[fed] = self._prepare(fed)
+            fetched, run = self._runs[fed]
+            values = dict(zip(fed + fetched, (*feeds.values(), *run(*feeds.values())), strict=True))
+        return {name: _as_array(values[tensor]) for name, tensor in self._fetches.items()}
+
+    def _prepare(self, fed: tuple[str, ...]) -> tuple[tuple[str, ...], Any]:
+        """Session.run looks up every tensor in Python each time, which costs more than a small graph's kernels."""
+        fetched = tuple(tensor for tensor in dict.fromkeys(self._fetches.values()) if tensor not in fed)
+        if not fetched:
+            return (), lambda *values: ()
+        return fetched, self.session._make_callable_from_options(config_pb2.CallableOptions(feed=fed, fetch=fetched))
 
     def close(self) -> None:
+        self._runs.clear()
         self.session.close()
+
+
+def _as_array(value: Any) -> Array:
+    return np.asarray(value, dtype=object if isinstance(value, bytes) else None)

@@ -47,6 +47,8 @@ def pytest_configure(config: pytest.Config) -> None:
     settings = config.stash[SETTINGS] = Settings(config)
     for marker in options.MARKERS:
         config.addinivalue_line("markers", marker)
+    if not config.pluginmanager.has_plugin("timeout"):
+        config.addinivalue_line("markers", "timeout(seconds): has no effect without pytest-timeout")
     script_options.publish(config)
     config.stash[alias.ALIAS].settings = settings
     if not hasattr(config, "workerinput"):

@@ -57,8 +57,15 @@ class LayerSession:
     @contextmanager
     def importing(self, path: Path) -> Iterator[None]:
         """Test modules draw parameters as they load, and every xdist worker must draw the same."""
-        with seeding.seeded(seed_for(0, path.name)):
-            yield
+        was_collecting = gc.isenabled()
+        gc.disable()  # Importing TensorFlow makes many objects and no garbage.
+        try:
+            with seeding.seeded(seed_for(0, path.name)):
+                yield
+        finally:
+            gc.freeze()
+            if was_collecting:
+                gc.enable()
 
     @contextmanager
     def parametrizing(self, metafunc: pytest.Metafunc) -> Iterator[None]:
@@ -95,7 +102,7 @@ class LayerSession:
             from layercheck.pytest_plugin.fuser import Fuser
 
             self.fuser = Fuser(session.items)
-        # TensorFlow's objects and the items live to the end. Frozen, no collection walks them again.
+        # Like TensorFlow's objects, the items live to the end. Frozen, no collection walks them again.
         gc.freeze()
 
     @pytest.hookimpl(wrapper=True)
