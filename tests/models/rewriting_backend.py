@@ -13,7 +13,7 @@ from layercheck.graphs.graph import Graph, split_tensor
 from layercheck.graphs.reference import Reference
 
 UNSUPPORTED = {("Erf", "float32"), ("Atan", "float32"), ("Sin", "float64"), ("Cosh", "float32")}
-FACTORS = {"wrong": 1.5, "slight": 1.01, "drift": 1 + 4e-5, "lastbit": 1 + 3e-7}
+FACTORS = {"wrong": 1.5, "doubled": [[[1.0]], [[1.0]]], "slight": 1.01, "drift": 1 + 4e-5, "lastbit": 1 + 3e-7}
 
 
 def role_of(node):

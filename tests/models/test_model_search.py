@@ -93,6 +93,12 @@ def test_loops_and_conditionals_stay_whole(search, control_flow):
     assert search(graph_of(build), outputs=["y"]).nodes == ["wrong"]
 
 
+def test_a_wrong_shape_that_breaks_a_later_node_is_named(search):
+    finding = search(graph_of(lambda x: tf.reshape(chain(x, 12, {2: "doubled"}), [8])))
+    assert (finding.cause, finding.nodes) == (Cause.NODE, ["doubled"])
+    assert "shape is [2,2,4], expected [2,4]" in str(finding)
+
+
 def test_a_crash_is_traced_too(search):
     finding = search(graph_of(lambda x: chain(x, 6, {4: "crash"})))
     assert finding.nodes == ["crash"]

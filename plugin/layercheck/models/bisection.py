@@ -10,6 +10,7 @@ from layercheck.models.probing import Prober
 from layercheck.models.steps import Step
 from layercheck.models.trials import Trial
 
+SUSPECTS_TRIED = 4
 CUTS = (1 / 2, 1 / 3, 2 / 3)
 """The later ones are for a cut whose tensors the converter won't take as inputs or outputs."""
 
@@ -21,10 +22,15 @@ def locate(prober: Prober, whole: Trial, symptom: Failure) -> Finding:
     # Later layers can blow up an error that was too small to see at a cut. So before it is put down to rounding,
     # every node is tried on its own, all in one conversion.
     sweep = prober.apart(prober.steps)
-    for step in rounding.suspects(prober.steps, sweep):
-        if (alone := prober.apart([step])).fails_like(symptom):
+    return wrong_alone(prober, prober.steps, sweep) or rounding.built_up(prober.steps, whole, sweep)
+
+
+def wrong_alone(prober: Prober, steps: Sequence[Step], sweep: Trial) -> Finding | None:
+    """The first node that is wrong in a sweep of the steps side by side, and then in a graph of its own."""
+    for step in [step for step in steps if sweep.wrong.intersection(step.gives)][:SUSPECTS_TRIED]:
+        if (alone := prober.apart([step])).wrong:
             return _node_at_fault(step, alone)
-    return rounding.built_up(prober.steps, whole, sweep)
+    return None
 
 
 @dataclass(frozen=True)

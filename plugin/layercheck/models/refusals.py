@@ -43,7 +43,8 @@ def list_refusals(prober: Prober, whole: Trial) -> Finding:
     lines = [line for key, refusal in found.items() for line in _describe(key, refusal)]
     steps = tuple(step for refusal in found.values() for step in refusal.steps)
     first = next(iter(search.found.values()))
-    return Finding(Cause.REFUSAL, (f"The backend refuses these ops ({len(found)}):", *lines), steps, first.trial)
+    cause = Cause.REFUSAL if any(len(refusal.steps) == 1 for refusal in found.values()) else Cause.GROUP
+    return Finding(cause, (f"The backend refuses these ops ({len(found)}):", *lines), steps, first.trial)
 
 
 @dataclass

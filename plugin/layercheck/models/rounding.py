@@ -12,7 +12,6 @@ from layercheck.models.trials import Trial
 
 SAME_ORDER = 8
 LAST_BITS_IN_EPS = 16
-SUSPECTS_TRIED = 4
 
 
 def is_comparable(error: float, known: float) -> bool:
@@ -59,10 +58,6 @@ def crosses_cut(
     except BrokenTestError:
         return False
     return resumed.passed or is_comparable(resumed.error(), noise)
-
-
-def suspects(steps: Sequence[Step], sweep: Trial) -> list[Step]:
-    return [step for step in steps if sweep.wrong.intersection(step.gives)][:SUSPECTS_TRIED]
 
 
 def built_up(steps: Sequence[Step], whole: Trial, sweep: Trial) -> Finding:
