@@ -66,6 +66,19 @@ def test_scalars_and_empty_outputs(workers, backend):
     assert not failures(workers[backend], lambda x: tf.where(x > 9), X)
 
 
+@pytest.mark.parametrize("value", [X, dtypes.as_array("text", "string"), dtypes.as_array(["", "é "], "string")])
+def test_an_input_can_be_an_output(workers, backend, value):
+    assert not failures(workers[backend], tf.identity, value)
+
+
+def test_a_kernels_error_is_not_swallowed(workers, backend):
+    case = case_for(lambda x: tf.reshape(x, [-1, 64]) + X, X, shape=(None, 64))
+    job = Job(case.model, "CPU", {"fits": case.input_sets["set0"], "does not": {"input_0": X[:3]}})
+    workers[backend].submit("bad input", job)
+    execution = workers[backend].collect(job, 60, 60)
+    assert (list(execution.outputs), [failure.input_set for failure in execution.failures]) == (["fits"], ["does not"])
+
+
 def test_a_graph_without_inputs_folds(workers, backend):
     assert not failures(workers[backend], lambda: tf.constant([1.5, 2]) * 2, expect=Expect(folded=True))
 

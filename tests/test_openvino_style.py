@@ -50,7 +50,7 @@ def copy(pytester, name):
     shutil.copy(STYLE / f"{name}.py", pytester.path / f"test_{name}.py")
 
 
-@pytest.mark.parametrize(("name", "passed"), [("graphs", 17), ("inputs", 13), ("keras_models", 5)])
+@pytest.mark.parametrize(("name", "passed"), [("graphs", 21), ("inputs", 13), ("keras_models", 5)])
 def test_files_run_unchanged(run, pytester, name, passed):
     copy(pytester, name)
     run().expect(passed=passed)

@@ -5,6 +5,9 @@ import pytest
 import tensorflow as tf
 from common.tf_layer_test_class import CommonTFLayerTest
 from common.utils.common_utils import allclose
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from layercheck.graphs.graph import Graph
 
 v1, ops = tf.compat.v1, tf.raw_ops
 
@@ -141,9 +144,26 @@ class TestGraphs(CommonTFLayerTest):
         self._test(graph, None, ie_device, precision, ir_version, temp_dir)
 
 
-def test_scratch_ports_are_not_outputs():
-    from layercheck.graphs.graph import Graph
+class TestFrozenFunctions(CommonTFLayerTest):
+    def _prepare_input(self, inputs_info):
+        return {"x:0": np.random.uniform(-2, 2, inputs_info["x:0"]), "count": np.int64(3)}
 
+    @pytest.mark.parametrize("lowered", [False, True])
+    @pytest.mark.parametrize(
+        "function",
+        [
+            lambda x, count: tf.while_loop(lambda i, _: i < count, lambda i, y: (i + 1, y + x), (0, x))[1],
+            lambda x, count: tf.cond(count > 2, lambda: (x + 1, x), lambda: (x * 2, -x)),
+        ],
+        ids=["while", "if"],
+    )
+    def test_frozen(self, function, lowered, ie_device, precision):
+        concrete = tf.function(function).get_concrete_function(tf.TensorSpec([2, 3]), tf.TensorSpec([], tf.int32))
+        frozen = convert_variables_to_constants_v2(concrete, lower_control_flow=lowered)
+        self._test(frozen.graph.as_graph_def(add_shapes=True), None, ie_device, precision)
+
+
+def test_scratch_ports_are_not_outputs():
     with tf.Graph().as_default() as graph:
         outputs = scratch_ports()
     assert Graph(graph.as_graph_def()).terminal_tensors() == outputs

@@ -39,7 +39,7 @@ def leaving_unused_ones(info):
 def reading_shapes(info):
     shape = info[next(iter(info.keys()))]
     rows, columns = shape
-    assert shape == [2, 3] == list(shape) and shape == (2, 3) and (shape[-1], shape[1:]) == (3, [3])
+    assert shape == [2, 3] == list(shape) and shape == (2, 3) and (shape[-1], shape[1:], shape[:1]) == (3, [3], (2,))
     return {"x": np.ones([rows, columns]), "y": np.zeros(shape)}
 
 

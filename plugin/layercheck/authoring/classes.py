@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from layercheck.authoring.inputs_info import InputShape, InputsInfo
+from layercheck.authoring.inputs_info import InputsInfo
 from layercheck.core import dtypes
 from layercheck.core.case import DEFAULT_TIMEOUT, ORDINARY
 from layercheck.core.compare import compare
@@ -91,12 +91,13 @@ class CommonLayerTest:
         __tracebackhide__ = True
         self.__inputs = inputs
         info = InputsInfo.of((name, spec.shape) for name, spec in inputs.items())
+        shapes = dict(info)
         prepared = self._prepare_input(info, *([extra] if extra else []))
         if not isinstance(prepared, Mapping):
             raise BrokenTestError(f"_prepare_input must return a dict, not {type(prepared).__name__}")
         given = InputsInfo(prepared)
-        # A shape that is still in the dict is an input that the test never filled.
-        filled = [name for name in inputs if given.get(name) is not None and not isinstance(given[name], InputShape)]
+        # An input that still has its own shape is one that the test never filled.
+        filled = [name for name in inputs if name in given and given[name] is not shapes[name]]
         return {inputs[name].name: given[name] for name in filled}
 
     def __own_comparison(self, eps: float | None, precision: str | None) -> OwnComparison | None:

@@ -15,6 +15,10 @@ class InputShape(list[int | None]):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        return InputShape(item) if isinstance(index, slice) else item
+
 
 class InputsInfo(dict[str, Any]):
     """Shapes by input. 'x' and 'x:0' are the same key, and iteration shows each input once."""

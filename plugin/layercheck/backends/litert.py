@@ -14,7 +14,8 @@ from layercheck.core.model import Array, Converted, Model, Shape, Tensors
 
 UNSUPPORTED = re.compile(
     r"neither a custom op nor a flex op|(not |n't |un)support|not (currently|yet) (support|implement)|not implemented"
-    r"|only supports?|supports? only|(is|are) supported|failed to legalize|op (operand|result) #\d+ must be",
+    r"|only supports?|supports? only|(is|are) supported|failed to legalize|op (operand|result) #\d+ must be"
+    r"|type != kTfLite\w+ \(",
     re.IGNORECASE,
 )
 # The converter wraps each error in a Python traceback, in MLIR source locations and in advice.

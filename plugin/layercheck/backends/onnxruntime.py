@@ -18,7 +18,8 @@ from layercheck.core.model import Array, Converted, Model, Shape, Tensors
 OPSET = 18
 UNSUPPORTED = re.compile(
     r"NOT_IMPLEMENTED|not implemented|(not |n't |un)support|only supports?|supports? only|(is|are) supported"
-    r"|Type Error: Type '\S+' of input parameter .* is invalid|No Op registered",
+    r"|Type Error: Type '\S+' of input parameter .* is invalid|No Op registered"
+    r"|must be Const|can only convert|only implemented",
     re.IGNORECASE,
 )
 

@@ -15,7 +15,8 @@ from layercheck.core.model import Array, Converted, Model, Shape, Tensors
 
 UNSUPPORTED = re.compile(
     r"no (conversion rule|translator) found|(not |n't |un)support|not implemented|supports? only|only supports?"
-    r"|(is|are) supported|supported primitive descriptors list is empty",
+    r"|(is|are) supported|supported primitive descriptors list is empty"
+    r"|cannot be folded to Constant|unknown element type|element type must be",
     re.IGNORECASE,
 )
 # Without the hint, a CPU that has bf16 computes in it.

@@ -14,7 +14,7 @@ from layercheck.core.model import Array, Model, Shape, Tensors, TensorSpec
 from layercheck.core.tolerance import Accuracy
 from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs import edits, traits
-from layercheck.graphs.graph import Graph
+from layercheck.graphs.graph import SWITCHES, Graph
 
 T = TypeVar("T")
 
@@ -48,6 +48,8 @@ def build_case(name: str, draft: Draft, precision: str) -> Case:
         edits.round_constants_to_half(definition)
     inputs = tuple(Graph(definition).placeholders)
     specs = tuple(TensorSpec(node, graph.dtype_of(tensor)) for node, tensor in zip(names, tensors, strict=True))
+    if strange := next((spec for spec in inputs + specs if spec.dtype not in dtypes.ALL), None):
+        raise BrokenTestError(f"an input or output has dtype {strange.dtype}, which can't be fed or compared")
     nodes = list(graph.with_called(graph.ancestors(tensors)))
     ops = tuple(sorted({node.op for node in nodes} - graph.functions.keys()))
     if draft.op and draft.op not in ops:
@@ -73,7 +75,7 @@ def _terminal_outputs(draft: Draft) -> dict[str, str]:
     graph = draft.graph
     tensors = graph.terminal_tensors()
     tensors = [tensor for tensor in tensors if not edits.is_initializer_probe(graph, tensor)] or tensors
-    if draft.input_sets and any(node.op in ("Switch", "RefSwitch") for node in graph.nodes.values()):
+    if draft.input_sets and any(node.op in SWITCHES for node in graph.nodes.values()):
         needed = {node.name for node in graph.ancestors(tensors)}
         inputs = [spec for spec in graph.placeholders if spec.name in needed]
         tensors = edits.live_tensors(graph, tensors, _feeds(inputs, next(iter(draft.input_sets.values())), "FP32"))

@@ -8,7 +8,7 @@ import tensorflow as tf
 from layercheck.core import dtypes
 from layercheck.core.model import Tensors, TensorSpec
 from layercheck.core.verdict import BrokenTestError
-from layercheck.graphs.graph import Graph, GraphDef, NodeDef, dtype_name, split_tensor
+from layercheck.graphs.graph import SWITCHES, Graph, GraphDef, NodeDef, dtype_name, split_tensor
 from layercheck.graphs.reference import Reference, rejection_breaks_the_test
 
 WRITES = ("Assign", "ResourceScatter", "Scatter", "ResourceApply")
@@ -84,7 +84,7 @@ def live_tensors(graph: Graph, tensors: Sequence[str], feeds: Tensors) -> list[s
 
 
 def _is_dead(graph: Graph, tensor: str, feeds: Tensors) -> bool:
-    if not any(node.op in ("Switch", "RefSwitch") for node in graph.ancestors([tensor])):
+    if not any(node.op in SWITCHES for node in graph.ancestors([tensor])):
         return False
     with closing(Reference(graph.definition, [tensor], timeout=60)) as reference:
         try:

@@ -1,5 +1,6 @@
 """Reads a GraphDef's structure without importing it, which is faster and also works on invalid graphs."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-from layercheck.core import dtypes
 from layercheck.core.model import Shape, TensorSpec
 from layercheck.core.verdict import BrokenTestError
 
@@ -15,7 +15,10 @@ GraphDef = Any
 NodeDef = Any
 
 NEVER_OUTPUTS = frozenset({"Const", "Assign", "NoOp", "Placeholder", "Assert", "TensorArrayCloseV3"})
+SWITCHES = ("Switch", "RefSwitch")
 SCRATCH_PORTS = ("reserve_space", "flow", "handle", "table_handle")
+# A conditional made of Switch and Merge has one of these for each branch, used or not.
+PIVOT = re.compile(r"(^|/)(switch|pivot)_[tf](/?_\d+)?$")
 
 
 @cache
@@ -54,9 +57,9 @@ class Graph:
         return [
             f"{name}:{port}"
             for name, node in self.nodes.items()
-            if name not in used and node.op not in NEVER_OUTPUTS and not self._is_pivot(node)
+            if name not in used and node.op not in NEVER_OUTPUTS and not (node.op == "Identity" and PIVOT.search(name))
             for port, (role, dtype) in enumerate(self.ports(node))
-            if dtype in dtypes.ALL and not role.startswith(SCRATCH_PORTS)
+            if dtype not in ("resource", "variant") and not role.startswith(SCRATCH_PORTS)
         ]
 
     def node_of(self, tensor: str) -> NodeDef:
@@ -120,10 +123,6 @@ class Graph:
                 if name in self.functions and name not in seen:
                     seen.add(name)
                     pending += self.functions[name].node_def
-
-    def _is_pivot(self, node: NodeDef) -> bool:
-        """The switch_t and switch_f nodes, which a v1 conditional leaves unused for a branch without constants."""
-        return node.op == "Identity" and str(node.name).rpartition("/")[2].startswith(("switch_t", "switch_f"))
 
 
 def _function_names(node: NodeDef) -> Iterator[str]:

@@ -13,7 +13,7 @@ from tensorflow.core.protobuf import config_pb2
 from layercheck.core.case import Case
 from layercheck.core.model import Array, Tensors
 from layercheck.core.verdict import BrokenTestError
-from layercheck.graphs.graph import GraphDef
+from layercheck.graphs.graph import SWITCHES, GraphDef
 
 LOOPS = frozenset({"While", "StatelessWhile", "NextIteration"})
 # The stack at which a node was made: here, that is only our own import of the graph.
@@ -51,6 +51,7 @@ class Reference:
             tf.import_graph_def(graph, name="")
             self.session = tf.compat.v1.Session(graph=imported, config=_config(timeout))
         self._fetches = {name: name if ":" in name else f"{name}:0" for name in fetches}
+        self._has_switch = any(node.op in SWITCHES for node in graph.node)
         self._runs: dict[tuple[str, ...], tuple[tuple[str, ...], Any]] = {}
 
     @classmethod
@@ -71,8 +72,9 @@ class Reference:
     def _prepare(self, fed: tuple[str, ...]) -> tuple[tuple[str, ...], Any]:
         """Session.run looks up every tensor in Python each time, which costs more than a small graph's kernels."""
         fetched = tuple(tensor for tensor in dict.fromkeys(self._fetches.values()) if tensor not in fed)
-        if not fetched:
-            return (), lambda *values: ()
+        # A callable gives an empty tensor for a dead branch, where Session.run raises.
+        if self._has_switch or not fetched:
+            return fetched, lambda *values: self.session.run(fetched, dict(zip(fed, values, strict=True)))
         return fetched, self.session._make_callable_from_options(config_pb2.CallableOptions(feed=fed, fetch=fetched))
 
     def close(self) -> None:

@@ -50,7 +50,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if not config.pluginmanager.has_plugin("timeout"):
         config.addinivalue_line("markers", "timeout(seconds): has no effect without pytest-timeout")
     script_options.publish(config)
-    config.stash[alias.ALIAS].settings = settings
+    # A conftest's `pytest_plugins` loads this too late for the hook above.
+    config.stash.setdefault(alias.ALIAS, alias.CommonAlias(replace=False)).settings = settings
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Reporter(settings), "layercheck-reporter")
 
