@@ -19,6 +19,7 @@ from layercheck.core.errors import BadInputError
 from layercheck.core.model import Model, Tensors
 from layercheck.core.target import PRECISIONS
 from layercheck.graphs.graph import Graph
+from layercheck.graphs.reference import LOOPS
 from layercheck.graphs.safety import refuse_unsafe_ops
 
 READ_BY_REPLAY = (layout.GRAPH, layout.INPUTS, layout.GOLDEN, layout.EXPECTED, layout.ACTUAL)
@@ -80,8 +81,8 @@ def _read(folder: Path, name: str, manifest: Manifest) -> bytes:
 def _case(manifest: Manifest, serialized: bytes, sets: dict[str, dict[str, Tensors]]) -> Case:
     graph = Graph(tf.compat.v1.GraphDef.FromString(serialized))
     refuse_unsafe_ops(graph)
-    # Taken from the graph, as they decide whether TensorFlow's run gets a time limit.
-    ops = {node.op for node in graph.with_called(graph.nodes.values())} - graph.functions.keys()
+    # Loops decide whether TensorFlow's run gets a time limit, so the manifest's word on them is not enough.
+    ops = {*manifest.ops, *LOOPS.intersection(node.op for node in graph.with_called(graph.nodes.values()))}
     case = Case(
         manifest.case,
         Model(serialized, manifest.inputs, manifest.outputs, manifest.precision),

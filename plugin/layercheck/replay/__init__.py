@@ -1,0 +1,1 @@
+"""Runs a bundle again, and makes it smaller."""
