@@ -26,7 +26,7 @@ FAILURES_SHOWN = 6
 KNOWN_HANG_SECONDS = 1.0
 
 
-class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-defined]
+class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-defined,misc]
     """Shown without a traceback, like pytest.fail, and caught like any failed assertion."""
 
     __module__ = "builtins"

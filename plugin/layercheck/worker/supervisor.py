@@ -123,7 +123,7 @@ class Supervisor:
 
 def _watch(worker: BaseProcess) -> str | None:
     """Waits for the worker to end. Returns why, if it was stopped from here."""
-    limit = int(os.environ.get(MEMORY_LIMIT_VARIABLE, psutil.virtual_memory().total >> 22))
+    limit = int(os.environ.get(MEMORY_LIMIT_VARIABLE, psutil.virtual_memory().total >> 21))
     note = None
     while worker.is_alive():
         with suppress(psutil.Error):
