@@ -32,7 +32,7 @@ def scatter(name, *more, repeats=True, **options):
         sample("elements", [3, 4], index([[2, 1], [0, 3], [1, 1]], "int64", boundary=[[0, 0], [2, 3], [0, 3]]), [3]),
         sample("batched", [3, 2, 4], index([[[2, 1], [0, 0]], [[1, 1], [2, 0]]]), [2, 2, 4]),
         sample("no_indices", [3, 2], no_indices(0, 1), [0, 2]),
-        sample("dynamic", [4, 2], index([[3], [1]], reshaped=[[0], [2]]), [2, 2], then=[7, 2]),
+        sample("dynamic", [4, 9], index([[3], [1]], reshaped=[[0], [2]]), [2, 9], then=[7, 9]),
     ]
     if repeats:
         samples.append(sample("repeated", [4, 8], index([[1], [3], [1], [1]]), [4, 8], on=BOTH))

@@ -107,7 +107,7 @@ test_op = catalogue(
             Sample("whole_turns", input=Data([3, 5, 2]), shift=[0, 5, 1], axis=[0, 1, 2]),
             Sample("repeated_axis", input=Data([3, 5]), shift=[1, 2], axis=[1, 1]),
             # No further: TensorFlow itself cuts a shift to 32 bits.
-            Sample("far", input=Data([7]), shift=np.int64(2**31 - 9), axis=0),
+            Sample("far", input=Data([7]), shift=np.int64(2**31 - 11), axis=0),
             Sample("empty", input=Data([2, 0]), shift=1, axis=1),
             Sample("dynamic", input=Data([2, 3], then=[4, 7]), shift=2, axis=1),
             Sample("shifts", input=Data([5]), shift=index(2, zero=0, negative=-1, far=13, far_back=-13), axis=0),

@@ -29,6 +29,7 @@ class LiteRt:
         self.tf, self.runtime, self.schema = map(
             import_module, ("tensorflow", "ai_edge_litert.interpreter", "ai_edge_litert.schema_py_generated")
         )
+        self.phases = import_module("tensorflow.lite.python.convert_phase")
 
     def devices(self) -> Sequence[str]:
         return ["CPU"]
@@ -46,7 +47,7 @@ class LiteRt:
             converter.target_spec.supported_types = [tf.float16]
         try:
             content = converter.convert()
-        except Exception as error:
+        except self.phases.ConverterError as error:
             raise ValueError(NOISE.sub("", str(error)).strip() or str(error)) from error
         path = folder / "model.tflite"
         path.write_bytes(content)
