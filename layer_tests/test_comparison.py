@@ -58,7 +58,8 @@ test_op = catalogue(
             Sample("base", x=Data([67]), y=Data([67]), flips=False),
             Sample("near", x=Values([1, 2, 3]), y=Values([1, 2.5, 3]), flips=True),
             Sample("default_tolerance", x=Values([0, 0, 0]), y=Values([2.0**-17, 2.0**-16, -(2.0**-17)])),
-            Sample("at_tolerance", x=Values([1, 1, 1, 1]), y=Values([1.25, 1.5, 0.5, 2]), tolerance=0.5),
+            # No pair is exactly the tolerance apart: there TensorFlow's kernel and its documentation disagree.
+            Sample("tolerance", x=Values([1, 1, 1, 1]), y=Values([1.49, 1.51, 0.51, 0.49]), tolerance=0.5),
             Sample("scalars", x=Values(2), y=Values(2, apart=3)),
             Sample("empty", x=Data([0, 3]), y=Data([0, 3])),
             Sample("dynamic", x=Data([3, 5], then=[2, 9]), y=Data([3, 5], then=[2, 9]), sets=["ties"]),
