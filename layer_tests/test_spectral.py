@@ -23,7 +23,8 @@ def transform(name, samples, **options):
         # Some converters take a transform only where ComplexAbs follows it.
         return tf.abs(result) if magnitude else result
 
-    return Op(name, samples, build=build, without=OPEN, **options)
+    # Each output sums the whole signal, about a hundred terms over several axes, and its error grows with that sum.
+    return Op(name, samples, build=build, without=OPEN, rtol=1e-4 if name.endswith("D") else 1e-5, **options)
 
 
 def complex_transform(name, rank):

@@ -1,4 +1,4 @@
-"""The floor under any harness: build each classic graph, convert, save, read, compile and run it. Nothing is checked."""
+"""The floor under any harness: each classic graph built, converted, saved, read, compiled and run, unchecked."""
 
 import sys
 import tempfile

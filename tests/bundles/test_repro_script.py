@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -73,7 +74,7 @@ def write_scripts(name, backend, folder):
     case = case_of(function, value, **options)
     expected = {"set0": Reference.of(case)(case.input_sets["set0"])}
     files = pack(Checked(case, Verdict((failure,)), expected, Execution()), Target(backend), 0, worker=None)
-    files["spoilt.py"] = files["repro.py"].replace(b"run(convert())", b"map(np.zeros_like, run(convert()))")
+    files["spoilt.py"] = files["repro.py"].replace(b"list(run(INPUTS))", b"list(map(np.zeros_like, run(INPUTS)))")
     path = BundleStore(folder).save(f"{name} {backend}", files)
     return [str(path / "repro.py"), *[str(path / "spoilt.py")] * (files["spoilt.py"] != files["repro.py"])]
 
@@ -104,3 +105,13 @@ def test_a_small_case_fits_in_the_issue_with_no_attachment():
     assert script in issue and "attached" not in issue
     assert script.count("\n") < 100
     assert max(map(script.index, ["openvino_telemetry", "ORT_DISABLE_TELEMETRY"])) < script.index("import numpy")
+
+
+def test_the_script_first_runs_the_input_set_before_if_its_shapes_differ():
+    case = case_of(tf.negative, RAMP, shape=(None, 3))
+    ((name, value),) = case.input_sets["set0"].items()
+    case = replace(case, input_sets={"before": {name: value[:1]}, **case.input_sets})
+    outputs = {set_name: Reference.of(case)(feeds) for set_name, feeds in case.input_sets.items()}
+    checked = Checked(case, Verdict((WRONG,)), outputs, Execution(outputs=outputs))
+    script = pack(checked, Target("openvino"), 0, worker=None)["repro.py"].decode()
+    assert 0 < script.index("run(EARLIER)") < script.index("run(INPUTS)")

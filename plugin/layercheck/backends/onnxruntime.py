@@ -19,7 +19,7 @@ OPSET = 18
 UNSUPPORTED = re.compile(
     r"NOT_IMPLEMENTED|not implemented|(not |n't |un)support|only supports?|supports? only|(is|are) supported"
     r"|Type Error: Type '\S+' of input parameter .* is invalid|No Op registered"
-    r"|must be Const|can only convert|only implemented",
+    r"|must be Const|can only convert|only (currently )?implemented|not yet supported|must be float or int",
     re.IGNORECASE,
 )
 

@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from layercheck.bundles import literals
 from layercheck.bundles import manifest as layout
 from layercheck.bundles.manifest import Manifest
 from layercheck.core import dtypes
-from layercheck.core.case import Promise
+from layercheck.core.case import Case, Promise
 from layercheck.core.model import Array, Tensors
 from layercheck.core.verdict import Outcome, Stage
 from layercheck.pipeline.runner import Checked
@@ -36,11 +37,10 @@ def has_template(backend: str) -> bool:
 def write_script(manifest: Manifest, checked: Checked) -> Script:
     case, failure = checked.case, manifest.headline
     set_name = failure.input_set or next(iter(case.input_sets), "")
-    feeds, expected = case.input_sets.get(set_name, {}), checked.expected.get(set_name, {})
+    expected = checked.expected.get(set_name, {})
     graph = literals.graph_text(case.model.graph)
-    spelt = {name: literals.tensor_literal(value) for name, value in feeds.items()}
-    needs = [layout.GRAPH] * (graph is None) + [layout.INPUTS] * (None in spelt.values())
-    stored = manifest.tensors[layout.INPUTS].get(set_name, {})
+    earlier, feeds = (_spell(manifest, case, name) for name in (_set_before(checked, set_name), set_name))
+    needs = [layout.GRAPH] * (graph is None) + [layout.INPUTS] * (earlier.from_file or feeds.from_file)
     # Where one output is wrong, another may be wrong in a way that is already known.
     failing = {each.output for each in manifest.failures if each.input_set == failure.input_set}
     compared = [name for name, check in case.checks.items() if failure.output is None or check.label in failing]
@@ -49,7 +49,8 @@ def write_script(manifest: Manifest, checked: Checked) -> Script:
         backend=_backend_module(manifest.backend),
         graph=graph,
         needs=needs,
-        feeds={name: text or literals.tensor_from_file(layout.INPUTS, stored[name]) for name, text in spelt.items()},
+        earlier=earlier.sources,
+        feeds=feeds.sources,
         model=case.model,
         device=manifest.device,
         dtypes={spec.dtype for spec in (*case.model.inputs, *case.model.outputs)},
@@ -63,6 +64,28 @@ def write_script(manifest: Manifest, checked: Checked) -> Script:
         Promise=Promise,
     )
     return Script(text, needs)
+
+
+class _Spelt(NamedTuple):
+    sources: dict[str, str]
+    from_file: bool
+
+
+def _spell(manifest: Manifest, case: Case, set_name: str) -> _Spelt:
+    spelt = {name: literals.tensor_literal(value) for name, value in case.input_sets.get(set_name, {}).items()}
+    stored = manifest.tensors[layout.INPUTS].get(set_name, {})
+    sources = {name: text or literals.tensor_from_file(layout.INPUTS, stored[name]) for name, text in spelt.items()}
+    return _Spelt(sources, None in spelt.values())
+
+
+def _set_before(checked: Checked, set_name: str) -> str:
+    """The input set that ran just before, if it had other shapes. Otherwise the empty name."""
+    sets = checked.case.input_sets
+    before = next((first for first, second in pairwise(sets) if second == set_name), "")
+    ran = before in checked.execution.outputs
+    return (
+        before if ran and any(value.shape != sets[set_name][name].shape for name, value in sets[before].items()) else ""
+    )
 
 
 def requirements(manifest: Manifest) -> str:

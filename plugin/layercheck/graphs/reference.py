@@ -83,4 +83,5 @@ class Reference:
 
 
 def _as_array(value: Any) -> Array:
-    return np.asarray(value, dtype=object if isinstance(value, bytes) else None)
+    """A copy: an output may share a variable's buffer, which the next run overwrites."""
+    return np.array(value, dtype=object if isinstance(value, bytes) else None)
