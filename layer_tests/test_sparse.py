@@ -85,21 +85,6 @@ PRODUCTS = [
     product("empty", a_indices=NOWHERE, a_values=NONE),
     product("dynamic", b=Data([4, 5], then=[4, 37])),
 ]
-
-
-def cross_entropy(ports=(0,), **given):
-    return [raw.SparseSoftmaxCrossEntropyWithLogits(**given)[port] for port in ports]
-
-
-loss = family(features=Data([4, 5]), labels=i32([1, 3, 0, 2], boundary=[0, 4, 4, 0]))
-LOSSES = [
-    loss("base"),
-    loss("gradient", ports=(0, 1)),
-    loss("int64_labels", labels=i64([1, 3, 0, 4])),
-    loss("far_apart", features=Values([[200, -200, 0], [-90, 90, 1]]), labels=i32([1, 0])),
-    loss("empty", features=Data([0, 5]), labels=i32([])),
-    loss("dynamic", features=Data([2, 5], then=[3, 5]), labels=i32([1, 4], reshaped=[0, 2, 3])),
-]
 sets = family(
     set1=Values([[1, 5, 3, 9]], repeated=[[3, 3, 1, 1]], disjoint=[[2, 4, 6, 8]]),
     set2=Values([[9, 1, 7]]),
@@ -187,8 +172,6 @@ test_op = catalogue(
     Op("SparseTensorDenseAdd", ADDS, rtol=2e-7),
     # Whether a sum of huge products overflows depends on the order of the terms.
     Op("SparseTensorDenseMatMul", PRODUCTS, without=["huge"]),
-    # TensorFlow's loss for an infinite logit is an accident of its formula, inf - inf or 0 * inf.
-    Op("SparseSoftmaxCrossEntropyWithLogits", LOSSES, build=cross_entropy, without=["inf", "neg_inf", "huge"]),
     Op("DenseToDenseSetOperation", SETS, dtypes=("int32", "int64", "int8", "uint8")),
     Op("RaggedGather", GATHERS, dtypes=FEW),
     Op("RaggedRange", RANGES),

@@ -94,6 +94,11 @@ def test_selecting_one_op_expands_no_other(run, pytester):
     run("--layer-op=Tranpsose").result.stderr.fnmatch_lines(["ERROR: *'Tranpsose'; did you mean Transpose?"])
 
 
+def test_two_catalogues_may_not_share_a_case_name(run, pytester):
+    pytester.makepyfile(test_one=OWN_CATALOGUE % "", test_two=OWN_CATALOGUE % "")
+    run().result.stderr.fnmatch_lines(["ERROR: test_one.py::test_op and test_two.py::test_op both declare *by2"])
+
+
 def test_precommit_has_one_case_of_each_op(run, pytester):
     pytester.makepyfile(OWN_CATALOGUE % "")
     assert list(run("-m", "precommit_tf_fe").cases) == ["Transpose-float32-by2", "Neg-float32-base"]

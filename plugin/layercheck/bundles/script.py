@@ -49,6 +49,7 @@ def write_script(manifest: Manifest, checked: Checked) -> Script:
         backend=_backend_module(manifest.backend),
         graph=graph,
         needs=needs,
+        miscounted=len(checked.execution.outputs.get(set_name, case.checks)) != len(case.checks),
         earlier=earlier.sources,
         feeds=feeds.sources,
         model=case.model,

@@ -83,6 +83,7 @@ class LayerSession:
         with self._noting_mistakes():
             # A catalogue with no selected case leaves pytest's placeholder for an empty parameter list.
             items[:] = [item for item in items if self._attach(item) or not _is_catalogue(item)]
+            _refuse_shared_names(items)
             self._report_orphans(items)
             if self.settings.ops:
                 self._select_ops(items)
@@ -215,6 +216,15 @@ class LayerSession:
             patch.setenv(name, value)
         if telemetry.BLOCKED_MODULE not in sys.modules:
             patch.setitem(sys.modules, telemetry.BLOCKED_MODULE, None)
+
+
+def _refuse_shared_names(items: list[pytest.Item]) -> None:
+    """Known failures go by name, so one case's entry would cover the other's fault."""
+    homes: dict[str, str] = {}
+    for item in filter(_is_catalogue, items):
+        name, home = item.stash[LAYER_TEST].name, item.nodeid.partition("[")[0]
+        if homes.setdefault(name, home) != home:
+            raise BadInputError(f"{homes[name]} and {home} both declare a case named {name}")
 
 
 def _is_catalogue(item: pytest.Item) -> bool:
