@@ -113,10 +113,10 @@ def features(scratch, rounds):
 
 
 def memory(scratch, rounds):
-    command = [*PYTEST, workload("classic", scratch), "-n", "2"]
-    megabytes = timed(command, scratch, {"SIZES": "1667"}, watch=1).megabytes
+    everything = ["--layer-backend=openvino,onnxruntime,litert", "--layer-precision=FP32,FP16"]
+    seconds, megabytes = timed([*NIGHTLY, *everything], watch=3)
     fifths = [megabytes[len(megabytes) * part // 5 : len(megabytes) * (part + 1) // 5] for part in range(5)]
-    print("20,004 cases, -n 2, MB in each fifth of the run:", [round(statistics.median(each)) for each in fifths])
+    print(f"whole nightly: {seconds:.0f} s; MB in each fifth:", [round(statistics.median(each)) for each in fifths])
 
 
 SECTIONS = {section.__name__: section for section in (files, catalogue, edit_loop, features, memory)}

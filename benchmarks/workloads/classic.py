@@ -1,6 +1,4 @@
-"""Small graphs in the class style, which both harnesses can run. $SIZES sets how many of each there are."""
-
-import os
+"""Small graphs in the class style, which both harnesses can run."""
 
 import numpy as np
 import pytest
@@ -21,7 +19,7 @@ GRAPHS = {
     "tanh": tf.tanh,
     "tile": lambda x: tf.tile(x, [2, 1, 1, 2]),
 }
-SIZES = [3 + index % 50 for index in range(int(os.environ.get("SIZES", 40)))]
+SIZES = range(3, 43)
 
 
 def build(name, size):
