@@ -43,7 +43,7 @@ def timed(command, folder=CHECKOUT, env=(), *, watch=0):
             time.sleep(watch)
         if process.wait():
             output.seek(0)
-            sys.exit(f"{output.read()[-3000:]}\n{' '.join(map(str, command))} failed")
+            print(f"{output.read()[-3000:]}\nThe next figure is of a run that failed: {' '.join(map(str, command))}")
         return Timing(time.perf_counter() - start, samples)
 
 

@@ -52,8 +52,10 @@ SHUFFLES = [
     Sample("dynamic", value=Data([20, 2], then=[33, 2])),
 ]
 LOGITS = [[0.5, -1, 2, 1]]
+# Reversed as well, or an output left over from the run before would pass.
+SHIFTED = np.flip(LOGITS) + 200
 DRAWS = [
-    Sample("base", logits=Values(LOGITS, shifted=np.add(LOGITS, 200), masked=[[-inf, 1, -inf, 0]]), num_samples=3000),
+    Sample("base", logits=Values(LOGITS, shifted=SHIFTED, masked=[[-inf, 1, -inf, 0]]), num_samples=3000),
     Sample("int32_output", logits=Values(LOGITS), num_samples=3000, output_dtype=tf.int32),
     # Each row has one possible class, so the stream doesn't matter and the rows can be told apart.
     Sample("certain", logits=Values([[-99, -99, 9], [9, -99, -99], [-99, 9, -99]]), num_samples=5, **SEEDS),

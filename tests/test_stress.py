@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -156,6 +157,16 @@ def test_a_full_disk_is_an_error_and_not_a_green_run(run, pytester):
     full = run("--layer-results=/dev/full")
     assert full.result.ret == pytest.ExitCode.USAGE_ERROR
     assert "No space left on device" in full.text
+
+
+def test_a_full_disk_is_not_blamed_on_the_backend(run, pytester, monkeypatch):
+    write_suite(pytester, "error_in_convert", "none")
+    usage = shutil.disk_usage(pytester.path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=0))
+    stopped = run("--layer-backend=faulty", "--layer-update").expect(failed=1)
+    assert "is full; free some space" in stopped.text
+    assert not stopped.cases
+    assert not (pytester.path / "known_failures").exists()
 
 
 def test_an_update_that_cannot_write_is_red(run, pytester):

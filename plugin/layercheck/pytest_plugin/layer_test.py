@@ -41,7 +41,7 @@ class FailedCheck(NamedTuple):
     unexpected: list[Failure]
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class LayerTest:
     session: "LayerSession"
     item: pytest.Item

@@ -1,6 +1,5 @@
 """The state of a run that has layer tests, and the hooks that collect and run them."""
 
-import difflib
 import gc
 import sys
 from collections.abc import Generator, Iterator
@@ -18,7 +17,7 @@ from layercheck.core.verdict import BrokenTestError
 from layercheck.known.assessment import Known
 from layercheck.known.entry import Stamp
 from layercheck.known.files import KnownFailures, backend_files
-from layercheck.pytest_plugin import fanout, ids, markers, seeding
+from layercheck.pytest_plugin import fanout, ids, markers, seeding, selection
 from layercheck.pytest_plugin.detection import CATALOGUE_ATTRIBUTE
 from layercheck.pytest_plugin.fixtures import LAYER_TEST
 from layercheck.pytest_plugin.layer_test import LayerFailure, LayerTest
@@ -82,11 +81,11 @@ class LayerSession:
         """Attaches a LayerTest to each layer test, and applies --layer-op."""
         with self._noting_mistakes():
             # A catalogue with no selected case leaves pytest's placeholder for an empty parameter list.
-            items[:] = [item for item in items if self._attach(item) or not _is_catalogue(item)]
-            _refuse_shared_names(items)
+            items[:] = [item for item in items if self._attach(item) or not selection.is_catalogue(item)]
+            selection.refuse_shared_names(items)
             self._report_orphans(items)
             if self.settings.ops:
-                self._select_ops(items)
+                selection.keep_ops(items, self.settings, self._declared_ops)
         if self._mistake and hasattr(self.config, "workeroutput"):
             self.config.workeroutput[WORKER_OUTPUT] = {"mistake": self._mistake}
             items.clear()
@@ -170,22 +169,8 @@ class LayerSession:
         )
         return True
 
-    def _select_ops(self, items: list[pytest.Item]) -> None:
-        spelling = {name.lower(): name for name in self._declared_ops}
-        for name in self.settings.ops:
-            if name.lower() not in spelling:
-                close = [spelling[each] for each in difflib.get_close_matches(name.lower(), spelling)]
-                hint = f"; did you mean {' or '.join(close)}?" if close else ""
-                raise BadInputError(f"--layer-op: no collected test is about '{name}'{hint}")
-        wanted = {name.lower() for name in self.settings.ops}
-        chosen = {
-            item: LAYER_TEST in item.stash and (item.stash[LAYER_TEST].op or "").lower() in wanted for item in items
-        }
-        self.config.hook.pytest_deselected(items=[item for item in items if not chosen[item]])
-        items[:] = [item for item in items if chosen[item]]
-
     def _report_orphans(self, items: list[pytest.Item]) -> None:
-        if not self._known or not self._collected_everything():
+        if not self._known or not selection.is_whole_suite(self.settings):
             return
         cases = {item.stash[LAYER_TEST].name for item in items if LAYER_TEST in item.stash}
         orphans = [message for known in self._known.values() for message in known.orphans(cases)]
@@ -193,20 +178,6 @@ class LayerSession:
             self.config.workeroutput[WORKER_OUTPUT] = {"notes": orphans}
         elif reporter := self.config.pluginmanager.get_plugin("layercheck-reporter"):
             reporter.add_notes(orphans)
-
-    def _collected_everything(self) -> bool:
-        """Whether a case that is not among the items can be said not to exist."""
-        narrowing = ("ignore", "ignore_glob", "lf")
-        if (
-            self.settings.ops
-            or "FP32" not in self.settings.precisions
-            or any(self.config.getoption(name, None) for name in narrowing)
-        ):
-            return False
-        if self.config.args_source is pytest.Config.ArgsSource.TESTPATHS:
-            return True
-        roots = [(self.config.invocation_params.dir / argument).resolve() for argument in self.config.args]
-        return any(self.settings.known_failures.resolve().parent.is_relative_to(root) for root in roots)
 
     def _silence_telemetry(self) -> None:
         """For test modules that import a runtime themselves. It is undone when the run ends."""
@@ -216,16 +187,3 @@ class LayerSession:
             patch.setenv(name, value)
         if telemetry.BLOCKED_MODULE not in sys.modules:
             patch.setitem(sys.modules, telemetry.BLOCKED_MODULE, None)
-
-
-def _refuse_shared_names(items: list[pytest.Item]) -> None:
-    """Known failures go by name, so one case's entry would cover the other's fault."""
-    homes: dict[str, str] = {}
-    for item in filter(_is_catalogue, items):
-        name, home = item.stash[LAYER_TEST].name, item.nodeid.partition("[")[0]
-        if homes.setdefault(name, home) != home:
-            raise BadInputError(f"{homes[name]} and {home} both declare a case named {name}")
-
-
-def _is_catalogue(item: pytest.Item) -> bool:
-    return hasattr(getattr(item, "function", None), CATALOGUE_ATTRIBUTE)

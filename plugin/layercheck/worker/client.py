@@ -1,8 +1,11 @@
 """Gives a worker its jobs, and turns its answers, its deaths and its silences into an Execution."""
 
+import shutil
+import tempfile
 from collections import deque
 from dataclasses import replace
 
+from layercheck.core.errors import BadInputError
 from layercheck.core.execution import Execution
 from layercheck.core.verdict import Failure, Outcome, Stage
 from layercheck.worker.messages import LIST_DEVICES, Job, Raised
@@ -10,6 +13,7 @@ from layercheck.worker.process import START_SECONDS, WorkerDiedError, WorkerProc
 
 JOBS_PER_WORKER = 2000
 """Converters leak. A worker that is replaced now and then keeps memory flat."""
+LEAST_FREE_BYTES = 2**20
 
 
 class Worker:
@@ -42,6 +46,8 @@ class Worker:
             job = job._replace(input_sets={name: job.input_sets[name] for name in remaining})
             self._process.send(job)
         self._busy = False
+        if execution.failures:
+            _require_disk_space()
         return execution
 
     def replace(self) -> None:
@@ -81,3 +87,10 @@ class Worker:
             if stage is Stage.RUN:
                 return [name for _, name in steps[position + 1 :] if name is not None]
         return []
+
+
+def _require_disk_space() -> None:
+    """Converters write their models there, and a full disk is no fault of theirs."""
+    folder = tempfile.gettempdir()
+    if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+        raise BadInputError(f"the disk that holds {folder} is full; free some space, or set TMPDIR")
