@@ -7,23 +7,15 @@ its outputs are empty. What is listed should be an op that truly is of that kind
 """
 
 import argparse
-import runpy
-import sys
 from collections import defaultdict
-from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
-import pytest
+from catalogue_cases import catalogue_cases
 
-from layercheck.catalogue.drafting import case_for
-from layercheck.catalogue.variants import variants_of
 from layercheck.core.execution import Execution
-from layercheck.core.inputs import seed_for
+from layercheck.graphs.oracle import TensorFlowOracle
 from layercheck.known.patterns import compress
-from layercheck.pipeline.runner import make_judge
-
-LAYER_TESTS = Path(__file__).resolve().parents[1] / "layer_tests"
+from layercheck.pipeline.runner import judge
 
 
 def zeros(expected, feeds):
@@ -36,26 +28,17 @@ def first_input(expected, feeds):
     return next(alike, np.empty([0] * (expected.ndim + 1)))
 
 
-def fooled_by(variant, seed):
-    case = case_for(variant, seed_for(seed, variant.name), "FP32")
-    with ExitStack() as stack:
-        judge = make_judge(case, stack)
-        if not any(outputs[name].size for outputs in judge.expected.values() for name in case.checks):
+def fooled_by(case):
+    with TensorFlowOracle(case) as oracle:
+        if not any(outputs[name].size for outputs in oracle.expected.values() for name in case.checks):
             return
         for backend in (zeros, first_input):
             outputs = {
-                set_name: {name: backend(judge.expected[set_name][name], feeds) for name in case.checks}
+                set_name: {name: backend(oracle.expected[set_name][name], feeds) for name in case.checks}
                 for set_name, feeds in case.input_sets.items()
             }
-            if not judge.verdict(Execution({}, outputs=outputs)).failures:
+            if not judge(case, oracle, Execution({}, outputs=outputs)).verdict.failures:
                 yield backend.__name__
-
-
-def catalogue_ops():
-    sys.path.insert(0, str(LAYER_TESTS))
-    for path in sorted(LAYER_TESTS.glob("test_*.py")):
-        for value in runpy.run_path(str(path)).values():
-            yield from getattr(value, "__dict__", {}).get("layercheck_ops", ())
 
 
 if __name__ == "__main__":
@@ -63,14 +46,11 @@ if __name__ == "__main__":
     parser.add_argument("ops", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    passing = defaultdict(list)
-    variants = [each for op in catalogue_ops() if op.name in (args.ops or [op.name]) for each in variants_of(op)]
-    for variant in variants:
-        try:
-            for backend in fooled_by(variant, args.seed):
-                passing[backend].append(variant.name)
-        except pytest.skip.Exception:
-            continue
+    passing, total = defaultdict(list), 0
+    for _, case in catalogue_cases(args.ops, args.seed):
+        total += 1
+        for backend in fooled_by(case):
+            passing[backend].append(case.name)
     for backend in ("zeros", "first_input"):
-        print(f"{backend}: {len(passing[backend])} of {len(variants)} cases pass")
+        print(f"{backend}: {len(passing[backend])} of {total} cases pass")
         print("".join(f"  {pattern}\n" for pattern in compress(passing[backend])))

@@ -1,15 +1,19 @@
 """The built-in backends, on graphs that each gets right on any CPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from layercheck.core import dtypes
-from layercheck.core.case import Expect
+from layercheck.core.case import Requirements
 from layercheck.core.inputs import default_values
 from layercheck.core.model import TensorSpec
 from layercheck.core.tolerance import Accuracy
 from layercheck.graphs.cases import Draft, build_case
+from layercheck.graphs.edits import with_shapes
+from layercheck.graphs.graph import Graph
 from layercheck.graphs.tracing import trace
 from layercheck.pipeline.runner import check
 from layercheck.worker.messages import Job
@@ -43,8 +47,7 @@ def test_fp16_takes_the_half_precision_path(workers, backend):
         case = case_for(lambda x: x @ WEIGHTS, X, precision=precision)
         assert not check(case, workers[backend]).verdict.failures
         job = Job(case.model, "CPU", None, send_files=True)
-        workers[backend].submit("files", job)
-        files = workers[backend].collect(job, 60, 60).files
+        files = workers[backend].run("files", job, lambda *step: 60).files
         sizes[precision] = sum(len(content) for name, content in files.items() if name.startswith("model"))
     assert sizes["FP32"] - sizes["FP16"] > 0.8 * WEIGHTS.nbytes / 2
 
@@ -74,16 +77,26 @@ def test_an_input_can_be_an_output(workers, backend, value):
 def test_a_kernels_error_is_not_swallowed(workers, backend):
     case = case_for(lambda x: tf.reshape(x, [-1, 64]) + X, X, shape=(None, 64))
     job = Job(case.model, "CPU", {"fits": case.input_sets["set0"], "does not": {"input_0": X[:3]}})
-    workers[backend].submit("bad input", job)
-    execution = workers[backend].collect(job, 60, 60)
+    execution = workers[backend].run("bad input", job, lambda *step: 60)
     assert (list(execution.outputs), [failure.input_set for failure in execution.failures]) == (["fits"], ["does not"])
 
 
 def test_a_graph_without_inputs_folds(workers, backend):
-    assert not failures(workers[backend], lambda: tf.constant([1.5, 2]) * 2, expect=Expect(folded=True))
+    assert not failures(workers[backend], lambda: tf.constant([1.5, 2]) * 2, requirements=Requirements(folded=True))
 
 
 def test_a_missing_op_is_unsupported_and_not_run_by_tensorflow(workers, backend):
     (failure,) = failures(workers[backend], tf.math.digamma, X)
     assert (failure.outcome, failure.stage) == ("unsupported", "convert")
     assert "Digamma" in failure.message
+
+
+@pytest.mark.parametrize("shape", [(2, 64), (2, None)])
+def test_the_converter_itself_gets_a_graph_that_tensorflow_refuses(workers, backend, shape):
+    case = case_for(lambda x: tf.split(x, 4), X, requirements=Requirements(refused=True))
+    graph = with_shapes(Graph(tf.compat.v1.GraphDef.FromString(case.model.graph)), [TensorSpec("input_0", "", shape)])
+    model = replace(case.model, graph=graph.definition.SerializeToString(), inputs=tuple(graph.placeholders))
+    execution = workers[backend].run("invalid", Job(model, "CPU", None), lambda *step: 60)
+    assert execution.refused
+    # The TFLite converter's own wording, which TensorFlow's import doesn't have.
+    assert backend != "litert" or "error: loc(" in execution.failures[0].message

@@ -87,6 +87,20 @@ def test_a_graph_without_its_op_is_a_broken_test():
         cases(Op("Relu", [Sample("base", x=Data([2]))], build=lambda x: -x, dtypes=["float32"]))
 
 
+@pytest.mark.parametrize(
+    ("on", "message"),
+    [(["flaot32"], "unknown dtype 'flaot32'"), ("fp16", "unknown dtype 'fp16'"), (["int8"], "never run")],
+)
+def test_a_sample_that_would_run_in_no_dtype_is_refused(on, message):
+    with pytest.raises(ValueError, match=message):
+        variants_of(Op("Neg", [Sample("base", x=Data([2]), on=on)], dtypes=["float32"]))
+
+
+def test_one_dtype_needs_no_list():
+    op = Op("Neg", [Sample("base", x=Data([2]), on="bfloat16")], dtypes=["float16", "bfloat16"])
+    assert [variant.dtype for variant in variants_of(op)] == ["bfloat16"]
+
+
 def test_selecting_one_op_expands_no_other(run, pytester):
     pytester.makepyfile(OWN_CATALOGUE % 'Op("Relu", never_expanded)', test_other="def test_plain(): ...")
     selected = run("--layer-op=neg").expect(passed=2, deselected=1)

@@ -4,7 +4,9 @@ import tomllib
 
 import pytest
 
+from layercheck.cli.main import main
 from layercheck.core import machine
+from layercheck.pytest_plugin.running import layer_test
 
 TESTS = """
     import os
@@ -70,13 +72,19 @@ def test_markers_share_the_matcher(run, pytester, monkeypatch):
         def known(**fields):
             return pytest.mark.known_failure(**{{"outcome": "mismatch", "reason": "why", **fields}})
 
-        APPLY = [known(), known(arch="aarch64"), known(arch="ARM64", os="{machine.this_os()}"), known(versions=">=1")]
+        APPLY = [known(), known(arch="aarch64"), known(arch="ARM64", os="{machine.this_os()}"), known(versions=">=1"),
+                 known(kind="Values", checks=1, max_error=0.6, answer="zeros", folder=".")]
         DONT = [known(backend="litert"), known(device="GPU"), known(precision="FP16"), known(arch="x86_64"),
                 known(versions="<1"), known(stage="load"), known(outcome="crash"), known(inputs="nan"),
-                known(outputs="out1"), known(message="dtype is")]
+                known(outputs="out1"), known(message="dtype is"), known(kind="shape"), known(checks=2),
+                known(max_error=9), known(folder="elsewhere")]
 
-        @pytest.mark.parametrize("x", [pytest.param(1.5, marks=mark) for mark in APPLY + DONT])
-        def test_marked(layer_check, x):
+        @pytest.mark.parametrize("x", [pytest.param(1.5, marks=mark) for mark in APPLY])
+        def test_covered(layer_check, x):
+            layer_check(lambda x: -x, x)
+
+        @pytest.mark.parametrize("x", [pytest.param(1.5, marks=mark) for mark in DONT])
+        def test_not_covered(layer_check, x):
             layer_check(lambda x: -x, x)
 
         @known()
@@ -88,7 +96,10 @@ def test_markers_share_the_matcher(run, pytester, monkeypatch):
         def test_plain_xfail(layer_check):
             layer_check(lambda x: -x, 1.5)
     """)
-    run("--layer-backend=faulty").expect(xfailed=5, failed=11)
+    cases = run("--layer-backend=faulty").expect(xfailed=6, failed=15).cases
+    marked = {name: case["known"] for name, case in cases.items() if "covered" in name}
+    assert marked == {name: name.startswith("test_covered") for name in marked}
+    assert len(marked) == 19
 
 
 def test_a_bad_marker_is_a_usage_error(run, pytester):
@@ -115,6 +126,108 @@ def test_update_records_groups_and_drops(suite, pytester):
     text = path.read_text()
     assert (text.count("# Looked into."), text.count('"mine"'), "crash" in text) == (1, 1, False)
     suite(b="zeros").expect(passed=2, xfailed=1)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "others"),
+    [
+        ("slightly_off", ["zeros", "negated", "garbage", "tenth_off", "nan", "wider_dtype", "extra_axis"]),
+        ("zeros", ["negated", "reversed"]),
+        ("reversed", ["zeros", "negated"]),
+        ("wider_dtype", ["wider_and_reversed", "garbage"]),
+        ("extra_axis", ["first_only"]),
+        ("error_in_convert", ["stumble_in_convert", "error_in_load"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_recorded_failure_covers_only_itself(suite, pytester, recorded, others):
+    def keep_results(name):
+        return str((pytester.path / "results.jsonl").rename(pytester.path / name))
+
+    suite("--layer-update", a=recorded)
+    suite("--layer-seed=5", a=recorded).expect(passed=2, xfailed=1)
+    old = keep_results("old.jsonl")
+    for other in others:
+        assert not suite(a=other).expect(passed=2, failed=1).cases["test_op[a]"]["known"], other
+        assert main(["diff", old, keep_results("new.jsonl")]) == 1, other
+
+
+def test_a_failure_that_outgrew_its_entry_says_so(suite):
+    suite("--layer-update", a="slightly_off")
+    suite(a="tenth_off").result.stdout.fnmatch_lines(["It is more wrong than is known (an error of 0.05*entry 1"])
+
+
+SEVERAL = """
+    import os
+    import tensorflow as tf
+
+    def test_two(layer_check):
+        for variable in ("FIRST", "SECOND"):
+            layer_check(lambda x: tf.tanh(x, name="fault__" + os.environ.get(variable, "none")), [1.0, 2.0])
+"""
+
+
+def test_an_entry_stays_with_its_check(run, pytester, monkeypatch):
+    pytester.makepyfile(SEVERAL)
+    monkeypatch.setenv("FIRST", "zeros")
+    run("--layer-backend=faulty", "--layer-update")
+    monkeypatch.setenv("SECOND", "zeros")
+    cases = run("--layer-backend=faulty").expect(failed=1).cases
+    assert {name: case["known"] for name, case in cases.items()} == {"test_two": True, "test_two#2": False}
+    run("--layer-backend=faulty", "--layer-update")
+    monkeypatch.delenv("SECOND")
+    run("--layer-backend=faulty").expect(failed=1).result.stdout.fnmatch_lines(["*no longer happens:", "*check 2*"])
+
+
+def test_an_entry_stays_in_its_folder(run, pytester, monkeypatch):
+    pytester.makeini("[pytest]\naddopts = --import-mode=importlib --layer-backend=faulty")
+    pytester.makepyfile(**{"conv/test_ops": SEVERAL, "pool/test_ops": SEVERAL})
+    monkeypatch.setenv("FIRST", "zeros")
+    run("conv", "--layer-update")
+    run("pool").expect(failed=1)
+    monkeypatch.delenv("FIRST")
+    run("pool", "--layer-update").expect(passed=1)
+    monkeypatch.setenv("FIRST", "zeros")
+    monkeypatch.chdir("conv")
+    run().expect(xfailed=1)
+
+
+INPUT_SETS = """
+    import os
+    import tensorflow as tf
+    from layercheck.catalogue import Op, Sample, Values, catalogue
+
+    test_op = catalogue(Op(
+        "Tanh", [Sample("base", x=Values([1, 2], nan=[float("nan"), 2]))], dtypes=["float32"], timeout=4,
+        build=lambda x: tf.tanh(x, name="fault__" + os.environ["FAULT"]),
+    ))
+"""
+
+
+def test_one_fixed_input_set_is_noticed(run, pytester, monkeypatch):
+    pytester.makepyfile(INPUT_SETS)
+    monkeypatch.setenv("FAULT", "zeros")
+    run("--layer-backend=faulty", "--layer-update")
+    monkeypatch.setenv("FAULT", "nan_set_zeros")
+    fixed = run("--layer-backend=faulty").expect(failed=1)
+    fixed.result.stdout.fnmatch_lines(["*no longer happens:", "*values, inputs 'ordinary', output 'out0'"])
+    run("--layer-backend=faulty", "--layer-update")
+    run("--layer-backend=faulty").expect(xfailed=1)
+
+
+def test_a_known_hang_shortens_the_wait_only_for_its_own_input_set(run, pytester, known, monkeypatch):
+    monkeypatch.setattr(layer_test, "KNOWN_HANG_SECONDS", 0.5)
+    known.write_text('[[failure]]\noutcome = "timeout"\ninputs = "nan"\ncases = "Tanh-*"')
+    pytester.makepyfile(INPUT_SETS)
+    monkeypatch.setenv("FAULT", "hang_on_nan")
+    (case,) = run("--layer-backend=faulty").expect(xfailed=1).cases.values()
+    assert case["failing"] == ["timeout run nan"]
+    assert "no answer in 0.5 s" in case["message"]
+
+
+def test_a_known_hang_that_became_a_slow_wrong_answer_is_seen(suite, known):
+    known.write_text(entry("a", outcome="timeout"))
+    assert suite(a="slow_zeros").expect(passed=2, failed=1).outcomes["test_op[a]"] == "mismatch"
 
 
 def test_update_works_under_xdist(suite, known):

@@ -87,7 +87,7 @@ def test_a_failure_is_short_and_its_command_reruns_it(run, monkeypatch):
 @pytest.mark.usefixtures("negate")
 def test_the_results_file(run):
     start, case, end = run().expect(passed=1).lines
-    assert (start["format"], start["seed"], set(start["versions"])) == (1, 0, {"openvino", "tensorflow"})
+    assert (start["format"], start["seed"], set(start["versions"])) == (2, 0, {"openvino", "tensorflow"})
     wanted = {
         "id": "test_negate.py::test_negate[openvino-CPU-FP32]",
         "case": "test_negate.py::test_negate",

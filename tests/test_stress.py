@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from layercheck.pytest_plugin import capacity
+from layercheck.pytest_plugin.controller import capacity
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -86,10 +86,12 @@ def test_xfail_absorbs_a_crash(run, pytester):
     run("--layer-backend=faulty").expect(xfailed=1)
 
 
-def test_damage_is_not_blamed_on_a_later_case(run, pytester):
+def test_a_crash_that_a_new_worker_does_not_repeat_is_red_and_names_the_cases_before(run, pytester):
     write_suite(pytester, "poison", "none")
-    innocent = run("--layer-backend=faulty").expect(passed=2)
-    innocent.result.stdout.fnmatch_lines(["*[[]none] gave 'crash' in a used worker but not in a new one*[[]poison]"])
+    damaged = run("--layer-backend=faulty").expect(passed=1, failed=1)
+    damaged.result.stdout.fnmatch_lines(["*in a used worker, but not in a new one*The last were: *[[]poison]"])
+    run("--layer-backend=faulty", "--layer-update").expect(passed=1, failed=1)
+    assert not (pytester.path / "known_failures").exists()
 
 
 def test_workers_that_are_spawned_rather_than_forked(run, pytester, monkeypatch):
@@ -135,27 +137,79 @@ def test_a_stopped_run_leaves_its_results_and_no_process(hanging_run, pytester, 
     assert [line["outcome"] for line in lines if line["type"] == "case"] == ["pass", "mismatch"]
     assert not lines[-1].get("complete")
     recorded = [path.read_text() for path in pytester.path.glob("known_failures/*/*")]
-    assert [("zeros" in text, "hang" in text) for text in recorded] == [(True, False)] * (ending == "ctrl_c")
+    assert [("zeros" in text, "hang" in text) for text in recorded] == [(True, False)]
+
+
+STUCK_REFERENCE = """
+    import pathlib, signal
+    import pytest
+    import tensorflow as tf
+
+    def with_side_effect(action):
+        return lambda x: tf.numpy_function(lambda value: action() or value, [x], x.dtype)
+
+    def test_wrong(layer_check):
+        layer_check(lambda x: tf.tanh(x, name="fault__zeros"), [0.5, 1.5])
+
+    def test_fatal(layer_check):
+        layer_check(with_side_effect(lambda: signal.raise_signal(signal.SIGSEGV)), 1.0)
+
+    @pytest.mark.parametrize("timeout", [1, 600])
+    def test_endless(layer_check, timeout):
+        pathlib.Path("started").touch()
+        layer_check(lambda x: tf.while_loop(lambda y: y > 0, lambda y: [y * 1.0], [x]), 1.0, timeout=timeout)
+
+    def test_blocked(layer_check):
+        with tf.Graph().as_default() as graph:
+            tf.compat.v1.placeholder(tf.float32, [], "x") * tf.queue.FIFOQueue(2, tf.float32, [[]]).dequeue()
+        layer_check(graph, 1.0, timeout=1)
+
+    def test_after(layer_check):
+        layer_check(tf.negative, 1.0)
+"""
 
 
 @posix_only
-def test_a_crash_inside_tensorflow_names_the_case(run, pytester):
-    pytester.makepyfile("""
-        import signal, pytest
-        import tensorflow as tf
+@pytest.mark.parametrize("arguments", [[], ["-n", "1"]], ids=["alone", "xdist"])
+def test_a_crash_inside_tensorflow_names_the_case_and_keeps_the_update(run, pytester, arguments):
+    pytester.makepyfile(test_stuck=STUCK_REFERENCE)
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--layer-backend=faulty",
+        "--layer-results=results.jsonl",
+        "--layer-update",
+    ]
+    died = subprocess.run([*command, "-k", "wrong or fatal", *arguments], capture_output=True, text=True)
+    assert "TensorFlow running test_stuck.py::test_fatal" in died.stdout + died.stderr
+    (lost,) = (line for line in results_in(pytester) if line["type"] == "no_verdict")
+    assert (lost["test"], lost["status"]) == ("test_stuck.py::test_fatal[faulty-CPU-FP32]", "broken")
+    run("--layer-backend=faulty", "-k", "wrong").expect(xfailed=1)
 
-        @pytest.mark.parametrize("size", [7])
-        def test_fatal(layer_check, size):
-            layer_check(lambda x: tf.numpy_function(lambda _: signal.raise_signal(signal.SIGSEGV), [x], x.dtype), 1.0)
-    """)
-    assert "TensorFlow running test_a_crash_inside_tensorflow_names_the_case.py::test_fatal[7]" in run(spawn=True).text
+
+def test_a_hang_inside_tensorflow_costs_one_case(run, pytester, monkeypatch):
+    monkeypatch.setattr("layercheck.graphs.reference.LEAST_TIMEOUT", 1.0)
+    pytester.makepyfile(test_stuck=STUCK_REFERENCE)
+    stuck = run("-k", "blocked or after or (endless and not 600)").expect(failed=2, passed=1)
+    assert [line["message"].count("TensorFlow itself gave no answer in 1 s") for line in stuck.lines[1:3]] == [1, 1]
+
+
+@posix_only
+def test_a_hang_inside_tensorflow_answers_ctrl_c(run, pytester):
+    pytester.makepyfile(test_stuck=STUCK_REFERENCE)
+    with subprocess.Popen([sys.executable, "-m", "pytest", "-k", "600"], start_new_session=True) as process:
+        wait_until((pytester.path / "started").exists)
+        time.sleep(2)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == pytest.ExitCode.INTERRUPTED
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_an_error_and_not_a_green_run(run, pytester):
     write_suite(pytester, "none")
     full = run("--layer-results=/dev/full")
-    assert full.result.ret == pytest.ExitCode.USAGE_ERROR
+    assert full.result.ret == pytest.ExitCode.INTERNAL_ERROR
     assert "No space left on device" in full.text
 
 
@@ -174,7 +228,7 @@ def test_an_update_that_cannot_write_is_red(run, pytester):
     (pytester.path / "known_failures").mkdir()
     (pytester.path / "known_failures/faulty").write_text("a file where the folder must go")
     refused = run("--layer-backend=faulty", "--layer-update")
-    assert refused.result.ret == pytest.ExitCode.TESTS_FAILED
+    assert refused.result.ret == pytest.ExitCode.INTERNAL_ERROR
     assert "the known failures were not updated" in refused.text
 
 
@@ -223,7 +277,8 @@ def test_pytest_timeout_interrupts_a_hang_and_the_next_case_is_unharmed(run, pyt
         def test_fault(layer_check, fault):
             layer_check(lambda x: tf.tanh(x, name="fault__" + fault), [0.5, 1.5])
     """)
-    run("--layer-backend=faulty").expect(passed=2, failed=1)
+    # In this process, an earlier test's debugger may have switched pytest-timeout off.
+    run("--layer-backend=faulty", spawn=True).expect(passed=2, failed=1)
 
 
 def test_auto_fits_the_workers_to_the_memory(pytester, monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from layercheck.core.case import Expect
+from layercheck.core.case import Requirements
 from layercheck.core.tolerance import Accuracy
 from layercheck.graphs.cases import Draft, build_case
 from layercheck.graphs.graph import Graph
@@ -129,11 +129,12 @@ def test_a_flood_of_output_is_cut_to_its_tail(workers):
         ("error_in_convert", "pass"),
         ("crash_in_convert", "crash"),
         ("unsupported_in_convert", "unsupported"),
+        ("absence_in_convert", "error"),
         ("error_in_load", "accepted"),
     ],
 )
 def test_only_a_conversion_error_is_a_refusal(workers, fault, outcome):
-    assert verdict(workers, fault, tf.tanh, SQUARE, expect=Expect(refused=True)).outcome == outcome
+    assert verdict(workers, fault, tf.tanh, SQUARE, requirements=Requirements(refused=True)).outcome == outcome
 
 
 def test_an_unknown_shape_is_no_lie_but_misses_a_required_one(workers):
@@ -143,17 +144,17 @@ def test_an_unknown_shape_is_no_lie_but_misses_a_required_one(workers):
 
 
 def test_a_shape_lie_is_caught_without_running(workers):
-    options = {"expect": Expect(convert_only=True)}
+    options = {"requirements": Requirements(convert_only=True)}
     assert verdict(workers, "crash_in_load", tf.tanh, SQUARE, **options).outcome == "pass"
     assert verdict(workers, "shape_lie", tf.tanh, SQUARE, **options).outcome == "mismatch"
 
 
 def test_a_graph_that_must_fold_and_does_not_is_a_mismatch(workers):
-    assert verdict(workers, "none", tf.tanh, SQUARE, expect=Expect(folded=True)).outcome == "mismatch"
+    assert verdict(workers, "none", tf.tanh, SQUARE, requirements=Requirements(folded=True)).outcome == "mismatch"
 
 
 def unseeded(x):
-    return tf.random.uniform([4000]) + 0 * x[0, 0]
+    return tf.random.uniform(tf.raw_ops.Shape(input=tf.tile(x, [20, 20])))
 
 
 def unsorted_top(x):
@@ -166,6 +167,7 @@ def unsorted_top(x):
         (unseeded, SQUARE, "reversed", "zeros"),
         (unseeded, SQUARE, "none", "negated"),
         (unsorted_top, SQUARE.ravel(), "reversed", "last_element"),
+        (unsorted_top, SQUARE.ravel(), "none", "unpaired"),
         (lambda x: tf.cast(x, tf.int32), np.float32([1.5, -7.2, 1e20]), "last_element", "zeros"),
     ],
 )

@@ -12,9 +12,10 @@ from failed_checks import RAMP, bundle_of, case_of, files_of
 
 from layercheck.bundles import literals, packing, tensors
 from layercheck.bundles.manifest import BUNDLE_LIMIT
+from layercheck.bundles.migration import from_format_1
 from layercheck.bundles.reading import read_bundle
 from layercheck.core import dtypes
-from layercheck.core.case import Expect
+from layercheck.core.case import Requirements
 from layercheck.core.errors import BadInputError
 from layercheck.core.inputs import default_values
 from layercheck.core.target import Target
@@ -68,6 +69,16 @@ def test_the_first_format_stays_readable():
     assert [value.tolist() for value in bundle.actual["set0"].values()] == [[2, 1]]
 
 
+@pytest.mark.parametrize(
+    "fault", ["zeros", "nan", "wider_dtype", "extra_axis", "no_outputs", "one_extra", "shape_lie", "rank_lie"]
+)
+def test_a_mismatch_of_the_first_format_gets_the_signature_that_it_has_today(workers, fault):
+    (failure,) = check(case_of(tf.negative, RAMP, name=f"fault__{fault}"), workers["faulty"]).verdict.failures
+    old = {"checks": {}, "expect": {}, "failures": [{"outcome": "mismatch", "message": failure.message}]}
+    (migrated,) = from_format_1(old)["failures"]
+    assert (migrated["kind"], migrated["detail"]) == (failure.kind, failure.detail)
+
+
 @pytest.mark.parametrize("mishap", ["error", "crash", "hang"])
 def test_a_conversion_that_fails_only_the_second_time_still_gives_a_bundle(workers, mishap):
     checked = check(case_of(tf.negative, RAMP, name="fault__zeros"), workers["faulty"])
@@ -85,7 +96,7 @@ def test_what_a_replay_does_not_need_is_left_out_to_fit(workers, monkeypatch):
 
 
 def test_text_from_a_test_stays_inside_its_fence(workers):
-    case = case_of(tf.negative, RAMP, name="fault__zeros", expect=Expect(refused=True))
+    case = case_of(tf.negative, RAMP, name="fault__zeros", requirements=Requirements(refused=True))
     issue = files_of(replace(case, name="a\n```\n<b>"), workers)["issue.md"].decode()
     assert "a\n```\n<b>\n````\n" in issue
 
@@ -118,8 +129,9 @@ DAMAGE = {
     "no such folder": shutil.rmtree,
     "has no bundle.json": lambda path: (path / "bundle.json").unlink(),
     "is not JSON": lambda path: (path / "bundle.json").write_text('{"format": 1'),
+    "damaged: maximum recursion": lambda path: (path / "bundle.json").write_text("[" * 100_000),
     "Expected `object`": lambda path: (path / "bundle.json").write_text("[]"),
-    "newer than": lambda path: (path / "bundle.json").write_text('{"format": 2}'),
+    "newer than": lambda path: (path / "bundle.json").write_text('{"format": 3}'),
     "Expected `int`": lambda path: amend(path, lambda manifest: manifest.update(seed="x")),
     "does not describe": lambda path: amend(path, lambda manifest: manifest.update(checks={})),
     "secret' is missing": lambda path: amend(path, lambda manifest: manifest["tensors"].update({"../secret": {}})),

@@ -9,11 +9,10 @@ from layercheck.bundles.packing import pack
 from layercheck.bundles.reading import read_bundle
 from layercheck.bundles.store import BundleStore
 from layercheck.cli.main import main
-from layercheck.core.case import Expect
+from layercheck.core.case import Requirements
 from layercheck.core.target import Target
-from layercheck.core.verdict import Failure, Outcome, Stage
+from layercheck.pipeline.procedure import Procedure
 from layercheck.pipeline.runner import check
-from layercheck.replay.likeness import is_alike
 
 
 @pytest.fixture
@@ -52,7 +51,9 @@ def test_bad_input_exits_with_2_and_one_line(replay, tmp_path):
 
 
 def test_outputs_that_a_tests_own_comparison_rejected_still_fail(replay, workers, tmp_path):
-    checked = check(case_of(tf.negative, RAMP), workers["faulty"], own_comparison=lambda actual, expected: False)
+    checked = check(
+        case_of(tf.negative, RAMP), workers["faulty"], Procedure(own_comparison=lambda actual, expected: False)
+    )
     path = BundleStore(tmp_path).save("own", pack(checked, Target("faulty"), 0, workers["faulty"]))
     status, text = replay(path, "--shrink")
     assert status == 1 and "can't be shrunk: its test's own comparison" in text
@@ -93,19 +94,18 @@ def test_shrinking_stops_in_time_and_says_so(shrink):
 
 
 def test_a_graph_that_must_be_refused_is_not_shrunk(replay, workers, tmp_path):
-    path = bundle_of(case_of(tf.negative, RAMP, expect=Expect(refused=True)), workers, tmp_path)
+    path = bundle_of(case_of(tf.negative, RAMP, requirements=Requirements(refused=True)), workers, tmp_path)
     status, text = replay(path, "--shrink")
     assert status == 1 and "can't be shrunk" in text
 
 
-@pytest.mark.parametrize(
-    ("outcome", "first", "second", "alike"),
-    [
-        (Outcome.MISMATCH, "3 of 9 elements differ", "1 of 1 elements differ", True),
-        (Outcome.MISMATCH, "3 of 9 elements differ", "shape is [1], expected []", False),
-        (Outcome.ERROR, "node 'a' in /tmp/x: bad size [2,3]", "node 'b' in /tmp/y: bad size [1]", True),
-        (Outcome.ERROR, "node 'a': bad size", "node 'a': bad axis", False),
-    ],
-)
-def test_the_same_way_of_failing(outcome, first, second, alike):
-    assert is_alike(Failure(outcome, Stage.RUN, first), Failure(outcome, Stage.RUN, second)) is alike
+def test_a_fault_that_needs_a_used_worker_is_replayed(replay, workers, tmp_path):
+    case = case_of(tf.negative, RAMP, name="fault__worn")
+    check(case, workers["faulty"])
+    status, text = replay(bundle_of(case, workers, tmp_path))
+    assert status == 1 and "still fails" in text
+
+
+def test_a_bundle_of_format_1_fails_as_it_did(replay):
+    status, text = replay(Path(__file__).with_name("format_1"))
+    assert status == 1 and "still fails" in text

@@ -14,12 +14,12 @@ from failed_checks import RAMP, case_of
 from layercheck.bundles.packing import pack
 from layercheck.bundles.store import BundleStore
 from layercheck.core import dtypes
-from layercheck.core.case import Expect
+from layercheck.core.case import Requirements
 from layercheck.core.execution import Execution
 from layercheck.core.target import Target
-from layercheck.core.verdict import Failure, Outcome, Stage, Verdict
+from layercheck.core.verdict import Failure, Kind, Outcome, Stage, Verdict
 from layercheck.graphs.reference import Reference
-from layercheck.pipeline.runner import Checked
+from layercheck.pipeline.result import CheckResult
 
 BACKENDS = ["openvino", "onnxruntime", *["litert"] * bool(find_spec("ai_edge_litert"))]
 RUNNER = """
@@ -34,9 +34,9 @@ for path in sys.argv[2:]:
         ends[path] = f"{type(error).__name__}: {error}"
 json.dump(ends, open(sys.argv[1], "w"))
 """
-WRONG = Failure(Outcome.MISMATCH, Stage.RUN, "planted", "set0")
-WRONG_SHAPE = Failure(Outcome.MISMATCH, Stage.CONVERT, "planted", output="Neg:0")
-NOT_FOLDED = Failure(Outcome.MISMATCH, Stage.CONVERT, "planted")
+WRONG = Failure(Outcome.MISMATCH, Stage.RUN, "planted", "set0", kind=Kind.VALUES)
+WRONG_SHAPE = Failure(Outcome.MISMATCH, Stage.CONVERT, "planted", output="Neg:0", kind=Kind.INFERRED_SHAPE)
+NOT_FOLDED = Failure(Outcome.MISMATCH, Stage.CONVERT, "planted", kind=Kind.NOT_FOLDED)
 LARGE = np.linspace(-3, 3, 4000, dtype=np.float32)
 QUOTES = b"\"\"\" ''' \\ {{ 1 }} ```"
 
@@ -63,7 +63,7 @@ SCENARIOS = {
     "other shape": scenario(tf.negative, failure=WRONG_SHAPE, shapes=[(None, 3)], ends="FAULT: the inferred shape"),
     "folded": scenario(lambda x: tf.negative(RAMP), failure=NOT_FOLDED),
     "not folded": scenario(tf.negative, failure=NOT_FOLDED, ends="FAULT: the graph was not folded"),
-    "accepted": scenario(tf.negative, expect=Expect(refused=True), ends="FAULT: the converter took"),
+    "accepted": scenario(tf.negative, requirements=Requirements(refused=True), ends="FAULT: the converter took"),
 }
 RUNS = [(name, backend) for name, each in SCENARIOS.items() for backend in each[3]]
 
@@ -73,7 +73,7 @@ def write_scripts(name, backend, folder):
     function, value, failure, _, _, options = SCENARIOS[name]
     case = case_of(function, value, **options)
     expected = {"set0": Reference.of(case)(case.input_sets["set0"])}
-    files = pack(Checked(case, Verdict((failure,)), expected, Execution()), Target(backend), 0, worker=None)
+    files = pack(CheckResult(case, Verdict((failure,)), expected, Execution()), Target(backend), 0, worker=None)
     files["spoilt.py"] = files["repro.py"].replace(b"list(run(INPUTS))", b"list(map(np.zeros_like, run(INPUTS)))")
     path = BundleStore(folder).save(f"{name} {backend}", files)
     return [str(path / "repro.py"), *[str(path / "spoilt.py")] * (files["spoilt.py"] != files["repro.py"])]
@@ -94,12 +94,13 @@ def ends(tmp_path_factory):
 def test_the_script_tells_right_from_wrong(ends, name, backend):
     as_packed, *spoilt = ends[name, backend]
     assert SCENARIOS[name][4] in as_packed
-    assert all(end.startswith("SystemExit: FAULT") for end in spoilt)
+    runs_the_model = SCENARIOS[name][2] is WRONG and name != "accepted"
+    assert [end[:17] for end in spoilt] == ["SystemExit: FAULT"] * runs_the_model
 
 
 def test_a_small_case_fits_in_the_issue_with_no_attachment():
     case = case_of(tf.negative, RAMP)
-    checked = Checked(case, Verdict((WRONG,)), {"set0": dict.fromkeys(case.checks, -RAMP)}, Execution())
+    checked = CheckResult(case, Verdict((WRONG,)), {"set0": dict.fromkeys(case.checks, -RAMP)}, Execution())
     files = pack(checked, Target("openvino"), 0, worker=None)
     script, issue = files["repro.py"].decode(), files["issue.md"].decode()
     assert script in issue and "attached" not in issue
@@ -112,6 +113,6 @@ def test_the_script_first_runs_the_input_set_before_if_its_shapes_differ():
     ((name, value),) = case.input_sets["set0"].items()
     case = replace(case, input_sets={"before": {name: value[:1]}, **case.input_sets})
     outputs = {set_name: Reference.of(case)(feeds) for set_name, feeds in case.input_sets.items()}
-    checked = Checked(case, Verdict((WRONG,)), outputs, Execution(outputs=outputs))
+    checked = CheckResult(case, Verdict((WRONG,)), outputs, Execution(outputs=outputs))
     script = pack(checked, Target("openvino"), 0, worker=None)["repro.py"].decode()
     assert 0 < script.index("run(EARLIER)") < script.index("run(INPUTS)")

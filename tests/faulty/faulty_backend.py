@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 
@@ -25,6 +26,12 @@ WRONG_VALUES = {
     "zeros": np.zeros_like,
     "negated": np.negative,
     "slightly_off": lambda y: y * y.dtype.type(1.001),
+    "slightly_off_floats": lambda y: y * y.dtype.type(1.001) if y.dtype.kind == "f" else y,
+    "tenth_off": lambda y: y * y.dtype.type(1.1),
+    "only_largest": lambda y: np.where(y == y.max(-1, keepdims=True), y, 0).astype(y.dtype),
+    "unpaired": lambda y: np.roll(y, 1, -1) if y.dtype.kind == "i" else y,
+    "garbage": lambda y: np.full(5, 77, np.int8),
+    "wider_and_reversed": lambda y: y[::-1].astype(np.float64),
     "one_ulp": lambda y: np.nextafter(y, y.dtype.type(np.inf)),
     "last_element": lambda y: changed(y, -1, y.flat[-1] + 1),
     "nan": lambda y: changed(y, 0, np.nan),
@@ -88,8 +95,14 @@ MISHAPS = {
     "eat": eat,
     "exit": lambda: os._exit(0),
     "error": lambda: fail("planted error"),
+    "stumble": lambda: fail("a pass lost its way"),
+    "absence": lambda: import_module("no_such_converter"),
     "unsupported": lambda: fail("this op is not implemented"),
 }
+
+
+def has_nan(feeds):
+    return any(np.isnan(value).any() for value in feeds.values())
 
 
 def fault_of(model):
@@ -100,6 +113,7 @@ def fault_of(model):
 class Faulty(OpenVino):
     requires = ("faulty-backend",)
     poisoned = False
+    loads = 0
 
     def convert(self, model, folder):
         if self.poisoned:
@@ -117,16 +131,27 @@ class Faulty(OpenVino):
         self.reach("load", model)
         run = super().load(model, converted, device)
         first_outputs = []
+        self.loads += 1
 
         def faulty_run(feeds):
             fault = self.reach("run", model)
-            outputs = run(feeds)
+            outputs = run({name: np.zeros_like(x) for name, x in feeds.items()} if fault == "blind" else feeds)
             first_outputs.append(outputs)
-            if fault == "crash_on_nan" and any(np.isnan(value).any() for value in feeds.values()):
+            if fault == "crash_on_nan" and has_nan(feeds):
                 crash()
             if fault == "stale":
                 return first_outputs[0]
-            if fault == "crowded" and len(outputs) > 1:
+            if fault == "slow_zeros" or (fault == "hang_on_nan" and not has_nan(feeds)):
+                time.sleep(1.5)
+            if fault == "hang_on_nan" and has_nan(feeds):
+                hang()
+            if fault == "nan_set_zeros" and has_nan(feeds):
+                fault = "zeros"
+            if (
+                fault == "slow_zeros"
+                or (fault == "worn" and self.loads > 1)
+                or (fault == "crowded" and len(outputs) > 1)
+            ):
                 fault = "zeros"
             if fault in WRONG_VALUES:
                 return {name: WRONG_VALUES[fault](value) for name, value in outputs.items()}

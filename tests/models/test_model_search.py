@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 from small_models import chain, graph_of
 
-from layercheck.core.cancellation import rounding_slack
+from layercheck.core.rounding_noise import measure_noise
 from layercheck.core.target import Target
 from layercheck.models.findings import Cause
 
@@ -205,11 +205,10 @@ def test_unsupported_ops_inside_a_loop_are_listed(search):
 
 
 def test_an_element_that_looks_like_a_step_gets_only_its_outputs_typical_noise():
-    x = np.ones(101, np.float32)
+    rng = np.random.default_rng(0)
 
-    def run(feeds):
-        moved = feeds["x"].astype(np.float64) - 1
-        return {"y": np.append(moved[:-1], moved.any())}
+    def nudged_run(reach):
+        return {"y": np.append(reach * rng.uniform(-1e-7, 1e-7, 100), 1.0)}
 
-    slack = rounding_slack(run, {"x": x}, run({"x": x}), "FP32")["y"]
-    assert 0 < slack[-1] <= slack[:-1].max() < 1e-5
+    allowance = measure_noise(nudged_run, {"y": np.zeros(101)}, "FP32")["y"].allowance
+    assert 0 < allowance[-1] <= allowance[:-1].max() < 1e-5

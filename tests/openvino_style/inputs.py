@@ -55,7 +55,7 @@ class TestInputs(CommonTFLayerTest):
     @pytest.mark.parametrize("prepare", [by_either_spelling, in_place, leaving_unused_ones, reading_shapes])
     def test_habit(self, prepare, ie_device, precision, ir_version, temp_dir):
         self.prepare = prepare
-        self.dtype = self.size = self.min = self.input_type = self.checker = self.inputs = "the test's own"
+        self.dtype = self.size = self.min = self.input_type = self.runner = self.inputs = "the test's own"
         self._test(subtraction(), "ignored", ie_device, precision, ir_version, temp_dir)
         assert (self.out.dtype, self.out.tolist()) == (np.float32, [[1, 1, 1]] * 2)
 

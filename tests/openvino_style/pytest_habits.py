@@ -9,6 +9,8 @@ from common.layer_test_class import get_params
 from common.tf_layer_test_class import CommonTFLayerTest
 
 FOLDERS = []
+with tf.Graph().as_default() as GRAPH:
+    tf.negative(tf.compat.v1.placeholder(tf.float32, [2]))
 
 
 class TestHabits(CommonTFLayerTest):
@@ -25,6 +27,7 @@ class TestHabits(CommonTFLayerTest):
         assert (self.use_new_frontend, self.use_legacy_frontend) == (True, False)
         assert isinstance(temp_dir, str) and os.listdir(temp_dir) == [] and temp_dir not in FOLDERS
         FOLDERS.append(temp_dir)
+        self._test(GRAPH)
 
     @pytest.mark.parametrize(
         "params",
@@ -33,11 +36,13 @@ class TestHabits(CommonTFLayerTest):
     def test_ids(self, params, ie_device, precision):
         assert get_params() == [(ie_device, precision)] == [("CPU", "FP32")]
         assert get_params(precision=["FP16"]) == [("CPU", "FP16")]
+        self._test(GRAPH)
 
     @pytest.mark.special_xfail(args={"ie_device": "CPU", "params": {"axis": 1}}, reason="only this one")
     @pytest.mark.parametrize("params", [{"axis": 0, "size": 2}, {"axis": 1, "size": 2}])
     def test_special_xfail(self, params, ie_device, precision):
         assert params["axis"] == 0
+        self._test(GRAPH)
 
     @pytest.mark.parametrize("leave", [pytest.skip, pytest.xfail], ids=["skip", "xfail"])
     def test_leaving_from_a_builder(self, leave, ie_device, precision):

@@ -21,3 +21,4 @@ class TestRandomness(CommonTFLayerTest):
         values += [np.random.default_rng().random(), tf.keras.initializers.GlorotUniform()([1, 1]).numpy()]
         Path("drawn").mkdir(exist_ok=True)
         Path("drawn", name).write_text("\n".join(map(str, values)))
+        self._test(tf.keras.Sequential([tf.keras.Input([2]), tf.keras.layers.ReLU()]))

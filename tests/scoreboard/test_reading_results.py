@@ -1,4 +1,5 @@
 import codecs
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -62,8 +63,8 @@ def test_a_run_of_nothing_is_not_clean(read):
         (b'"outcome":"pass"', b'"outcome":"passed"', r":2: .*'passed'.*choose from pass, unsupported"),
         (b'"known"', b'"knwon"', r":2: .*unknown field `knwon`"),
         (b'"known":false', b'"known":"no"', r":2: .*`\$.known`"),
-        (b'"format":1', b'"format":2', r":1: .*format 2.*upgrade"),
-        (b'"format":1', b'"novel":0,"format":2', r":1: .*format 2.*upgrade"),
+        (b'"format":2', b'"format":3', r":1: .*format 3.*upgrade"),
+        (b'"format":2', b'"novel":0,"format":3', r":1: .*format 3.*upgrade"),
         (b'"shard":null', b'"shard":{"group":4,"splits":3}', r":1: there is no shard 4 of 3"),
         (b'"broken"', b'"borken"', r":4: unknown status 'borken'"),
         (b'"bundle":null}', b'"bundle":', r":2: .*one JSON object on each line"),
@@ -143,3 +144,12 @@ def test_overlapping_files_merge_the_same_in_either_order(tmp_path_factory, firs
     folder = tmp_path_factory.mktemp("overlap")
     paths = [write_run(folder / "a.jsonl", *first), write_run(folder / "b.jsonl", *second)]
     assert read_run(paths) == read_run(paths[::-1])
+
+
+def test_the_first_format_stays_readable():
+    run = read_run([Path(__file__).with_name("format_1")])
+    assert not run.problems
+    assert [(each.outcome, each.known, each.failing) for each in run.cases.values() if each.op == "Maximum"] == [
+        ("mismatch", True, ["mismatch run nan out0"])
+    ]
+    assert len(run.cases) == 3

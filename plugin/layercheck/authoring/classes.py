@@ -20,7 +20,7 @@ from layercheck.graphs.cases import Draft
 from layercheck.graphs.graph import Graph
 
 if TYPE_CHECKING:
-    from layercheck.authoring.checker import Checker
+    from layercheck.authoring.check_runner import CheckRunner
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class CommonLayerTest:
     use_old_api = False
     tflite = False
 
-    def _bind_layer_test(self, checker: "Checker") -> None:
-        self.__checker = checker
+    def _bind_layer_test(self, runner: "CheckRunner") -> None:
+        self.__runner = runner
 
     def _prepare_input(self, inputs_info: Any, *args: Any) -> Any:
         """Returns a value for each input. The default draws seeded values that suit each input's dtype."""
@@ -75,6 +75,7 @@ class CommonLayerTest:
     ) -> None:
         """Checks a GraphDef, a tf.Graph or a Keras model on the test's backend."""
         __tracebackhide__ = True
+        target = self.__runner.target_for(ie_device, precision)
         names, shapes = kwargs.get("input_names"), kwargs.get("input_shapes")
         if tracing.is_keras_model(framework_model):
             subject = _keras_subject(framework_model, names, shapes, kwargs.get("output_names"))
@@ -85,7 +86,7 @@ class CommonLayerTest:
         draft = Draft(
             subject.graph, {ORDINARY: feeds}, subject.outputs, Accuracy(eps), timeout=infer_timeout or DEFAULT_TIMEOUT
         )
-        self.__checker.check(draft, self.__own_comparison(eps, precision), precision)
+        self.__runner.check(draft, self.__own_comparison(eps, target.precision), target)
 
     def __feeds(self, inputs: Mapping[str, TensorSpec], extra: object) -> dict[str, Any]:
         __tracebackhide__ = True
@@ -100,7 +101,7 @@ class CommonLayerTest:
         filled = [name for name in inputs if name in given and given[name] is not shapes[name]]
         return {inputs[name].name: given[name] for name in filled}
 
-    def __own_comparison(self, eps: float | None, precision: str | None) -> OwnComparison | None:
+    def __own_comparison(self, eps: float | None, precision: str) -> OwnComparison | None:
         hook = self.compare_ie_results_with_framework
         if getattr(hook, "__func__", None) is CommonLayerTest.compare_ie_results_with_framework:
             return None

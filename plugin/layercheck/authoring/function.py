@@ -1,7 +1,7 @@
 """The `layer_check` fixture: a function, a Keras model or a graph, and its inputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
-from layercheck.authoring.checker import Checker
+from layercheck.authoring.check_runner import CheckRunner
 from layercheck.core import dtypes
-from layercheck.core.case import DEFAULT_TIMEOUT, ORDINARY, Expect
+from layercheck.core.case import DEFAULT_TIMEOUT, ORDINARY, Requirements
+from layercheck.core.differences import format_shape
 from layercheck.core.errors import BadInputError
 from layercheck.core.inputs import concrete_shape, default_values
 from layercheck.core.model import Array, Shape, TensorSpec
@@ -35,7 +36,7 @@ class Input:
 
 @dataclass(frozen=True)
 class LayerCheck:
-    checker: Checker
+    runner: CheckRunner
 
     def __call__(
         self,
@@ -57,16 +58,19 @@ class LayerCheck:
         __tracebackhide__ = True
         is_graph = isinstance(model, tf.Graph | tf.compat.v1.GraphDef)
         graph = Graph(tracing.graph_def_of(model)) if is_graph else None
-        declared = (
-            graph.placeholders if graph else tracing.keras_inputs(model) if tracing.is_keras_model(model) else None
-        )
+        is_keras = tracing.is_keras_model(model)
+        takes_given_inputs = not is_keras or (inputs and not tracing.declares_inputs(model))
+        declared = graph.placeholders if graph else None if takes_given_inputs else tracing.keras_inputs(model)
         values, specs = self._inputs(inputs, declared)
         if graph:
+            _refuse_other_shapes(inputs, graph.placeholders)
             placeholders, outputs = [spec.name for spec in graph.placeholders], None
         else:
-            graph, placeholders, tensors = tracing.trace(
-                model if declared is None else tracing.keras_function(model), specs
-            )
+            if is_keras:
+                tracing.build_keras_model(
+                    model, [replace(spec, shape=value.shape) for spec, value in zip(specs, values, strict=True)]
+                )
+            graph, placeholders, tensors = tracing.trace(tracing.keras_function(model) if is_keras else model, specs)
             outputs = {f"out{index}": tensor for index, tensor in enumerate(tensors)}
         draft = Draft(
             graph,
@@ -75,10 +79,10 @@ class LayerCheck:
             Accuracy(eps=tolerance),
             golden,
             None if shapes is None else [_as_shape(shape) for shape in shapes],
-            Expect(folded=folded, refused=refused, convert_only=convert_only),
+            Requirements(folded=folded, refused=refused, convert_only=convert_only),
             timeout,
         )
-        self.checker.check(draft)
+        self.runner.check(draft)
 
     def model(
         self,
@@ -101,17 +105,17 @@ class LayerCheck:
         shapes = {name: _as_shape(shape) for name, shape in (input_shapes or {}).items()}
         values = Path(inputs) if isinstance(inputs, str) else inputs
         try:
-            draft = draft_of(model, Request(signature, shapes, values, outputs, tolerance, timeout, self.checker.seed))
+            draft = draft_of(model, Request(signature, shapes, values, outputs, tolerance, timeout, self.runner.seed))
         except BadInputError as error:
             raise BrokenTestError(str(error)) from None  # Left as it is, it would stop the whole run.
-        self.checker.check_model(draft)
+        self.runner.check_model(draft)
 
     def _inputs(
         self, inputs: Sequence[Any], declared: Sequence[TensorSpec] | None
     ) -> tuple[list[Array], list[TensorSpec]]:
         if declared is not None and inputs and len(inputs) != len(declared):
             raise BrokenTestError(f"the model has {len(declared)} inputs, but {len(inputs)} were given")
-        rng = np.random.default_rng(self.checker.seed)
+        rng = np.random.default_rng(self.runner.seed)
         values, specs = [], []
         for index, given in enumerate(inputs or [tf.TensorSpec(spec.shape, spec.dtype) for spec in declared or ()]):
             if isinstance(given, tf.TensorSpec):
@@ -123,6 +127,17 @@ class LayerCheck:
             values.append(value)
             specs.append(TensorSpec("", declared[index].dtype if declared else dtypes.name_of(value.dtype), shape))
         return values, specs
+
+
+def _refuse_other_shapes(inputs: Sequence[Any], placeholders: Sequence[TensorSpec]) -> None:
+    """A graph's placeholders say what the converter is told, so another shape in an Input would check nothing."""
+    for given, spec in zip(inputs, placeholders, strict=False):
+        if isinstance(given, Input) and _as_shape(given.shape) != spec.shape:
+            wanted, declared = format_shape(_as_shape(given.shape)), format_shape(spec.shape)
+            raise BrokenTestError(
+                f"an Input has the shape {wanted}, but the graph declares '{spec.name}' as {declared}, "
+                "which is what the converter is told"
+            )
 
 
 def _as_array(value: Any) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from layercheck.backends.protocol import Run
 from layercheck.core import dtypes
+from layercheck.core.errors import ConverterNotReachedError
 from layercheck.core.model import Array, Converted, Model, Shape, Tensors
 
 UNSUPPORTED = re.compile(
@@ -35,18 +36,8 @@ class LiteRt:
         return ["CPU"]
 
     def convert(self, model: Model, folder: Path) -> Converted:
-        tf = self.tf
-        graph = tf.compat.v1.GraphDef.FromString(model.graph)
-        imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
-        function = imported.prune(*([f"{spec.name}:0" for spec in specs] for specs in (model.inputs, model.outputs)))
-        converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
-        # With TensorFlow's kernels as a fallback, TensorFlow would be checked against itself.
-        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
-        if model.precision == "FP16":
-            converter.optimizations = [tf.lite.Optimize.DEFAULT]
-            converter.target_spec.supported_types = [tf.float16]
         try:
-            content = converter.convert()
+            content = self._flatbuffer(model)
         except self.phases.ConverterError as error:
             raise ValueError(NOISE.sub("", str(error)).strip() or str(error)) from error
         path = folder / "model.tflite"
@@ -83,6 +74,38 @@ class LiteRt:
 
     def lacks_support(self, message: str) -> bool:
         return bool(UNSUPPORTED.search(message))
+
+    def _flatbuffer(self, model: Model) -> bytes:
+        tf = self.tf
+        graph = tf.compat.v1.GraphDef.FromString(model.graph)
+        try:
+            imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
+        except (ValueError, tf.errors.OpError):
+            return self._convert_without_importing(graph, model)
+        function = imported.prune(*([f"{spec.name}:0" for spec in specs] for specs in (model.inputs, model.outputs)))
+        return self._run_converter(tf.lite.TFLiteConverter.from_concrete_functions([function]), model)
+
+    def _convert_without_importing(self, graph: Any, model: Model) -> bytes:
+        """For a graph that TensorFlow refuses. The converter's entry for a bare GraphDef lets it judge for itself."""
+        v1 = self.tf.compat.v1
+        try:
+            with self.tf.Graph().as_default():
+                ends = [
+                    [v1.placeholder(s.dtype, s.shape, s.name) for s in specs] for specs in (model.inputs, model.outputs)
+                ]
+            return self._run_converter(v1.lite.TFLiteConverter(graph, *ends), model)
+        except self.phases.ConverterError:
+            raise
+        except Exception as error:
+            raise ConverterNotReachedError(f"the converter can't be given this graph: {error}") from error
+
+    def _run_converter(self, converter: Any, model: Model) -> bytes:
+        # With TensorFlow's kernels as a fallback, TensorFlow would be checked against itself.
+        converter.target_spec.supported_ops = [self.tf.lite.OpsSet.TFLITE_BUILTINS]
+        if model.precision == "FP16":
+            converter.optimizations = [self.tf.lite.Optimize.DEFAULT]
+            converter.target_spec.supported_types = [self.tf.float16]
+        return bytes(converter.convert())
 
 
 def _output_names(model: Model, count: int) -> list[str]:

@@ -5,14 +5,16 @@ import re
 from layercheck.bundles import manifest as layout
 from layercheck.bundles.manifest import Manifest
 from layercheck.bundles.script import Script, requirements
-from layercheck.core.verdict import Outcome, Stage
+from layercheck.core.verdict import Kind, Outcome
 
 OPS_IN_TITLE = 4
 FAILURES_SHOWN = 6
 LONGEST_SCRIPT = 30_000
 """Trackers limit the length of an issue."""
 PLUMBING = frozenset({"Const", "Identity", "Placeholder"})
-SYMPTOMS = {
+SYMPTOMS: dict[Outcome | Kind, str] = {
+    Kind.INFERRED_SHAPE: "gets the wrong inferred shape",
+    Kind.NOT_FOLDED: "is not folded to constants",
     Outcome.UNSUPPORTED: "is not supported",
     Outcome.ERROR: "fails to {stage}",
     Outcome.ACCEPTED: "is converted from a graph that must be refused",
@@ -41,9 +43,7 @@ def _title(manifest: Manifest) -> str:
     failure = manifest.headline
     ops = [manifest.op] if manifest.op else [op for op in manifest.ops if op not in PLUMBING] or ["Identity"]
     subject = ", ".join(ops) if len(ops) <= OPS_IN_TITLE else f"A graph of {len(ops)} kinds of op"
-    symptom = SYMPTOMS[failure.outcome].format(stage=failure.stage)
-    if (failure.outcome, failure.stage) == (Outcome.MISMATCH, Stage.CONVERT):
-        symptom = "gets the wrong inferred shape" if failure.output else "is not folded to constants"
+    symptom = SYMPTOMS.get(failure.kind or failure.outcome, SYMPTOMS[failure.outcome]).format(stage=failure.stage)
     details = ", ".join(filter(None, (manifest.dtype, manifest.device, manifest.precision)))
     return re.sub(r"[^\w ,()-]", "?", f"{subject} {symptom} ({details})")
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import msgspec
 
-from layercheck.core.case import Check, Expect
+from layercheck.core.case import OutputCheck, Requirements
 from layercheck.core.model import TensorSpec
 from layercheck.core.verdict import Failure, Verdict
 
-FORMAT = 1
+FORMAT = 2
 BUNDLE_LIMIT = 64 << 20
 """In bytes, for writing and for reading."""
 TOO_LARGE = f"it would be larger than the limit of {BUNDLE_LIMIT >> 20} MiB"
@@ -58,8 +58,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     dtype: str | None
     inputs: tuple[TensorSpec, ...]
     outputs: tuple[TensorSpec, ...]
-    checks: dict[str, Check]
-    expect: Expect
+    checks: dict[str, OutputCheck]
+    requirements: Requirements
     timeout: Annotated[float, msgspec.Meta(gt=0)]
     stateful: bool
     tensors: dict[str, Index]

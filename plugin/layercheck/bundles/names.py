@@ -11,7 +11,7 @@ def slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", text)[-LONGEST_SLUG:].strip("-")
 
 
-def folder_name(text: str) -> str:
-    """The hash keeps apart texts that differ only in case or in what the slug drops."""
-    digest = hashlib.blake2s(text.encode(errors="backslashreplace"), digest_size=5).hexdigest()
+def folder_name(text: str, source: str = "") -> str:
+    """The hash keeps apart texts that differ only in their source, in case or in what the slug drops."""
+    digest = hashlib.blake2s((text + source).encode(errors="backslashreplace"), digest_size=5).hexdigest()
     return f"{slug(text) or 'bundle'}-{digest}"

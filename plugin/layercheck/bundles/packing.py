@@ -16,17 +16,17 @@ from layercheck.bundles.manifest import BUNDLE_LIMIT, FORMAT, Index, Manifest, c
 from layercheck.bundles.script import has_template, write_script
 from layercheck.core import machine
 from layercheck.core.errors import BadInputError
-from layercheck.core.judge import OWN_COMPARISON_REJECTED
 from layercheck.core.model import Tensors
 from layercheck.core.target import Target
-from layercheck.pipeline.runner import Checked
+from layercheck.core.verdict import Kind
+from layercheck.pipeline.result import CheckResult
 from layercheck.worker.client import Worker
 from layercheck.worker.messages import Job
 
 ROOM_FOR_TEXT = 1 << 20
 
 
-def pack(checked: Checked, target: Target, seed: int, worker: Worker) -> dict[str, bytes]:
+def pack(checked: CheckResult, target: Target, seed: int, worker: Worker) -> dict[str, bytes]:
     """File name to content, for a check that failed. What a replay can do without is left out if it doesn't fit."""
     if not checked.verdict.failures:
         raise ValueError(f"{checked.case.name} passed, so there is nothing to bundle")
@@ -47,7 +47,7 @@ def pack(checked: Checked, target: Target, seed: int, worker: Worker) -> dict[st
     return files
 
 
-def _tensor_files(checked: Checked) -> dict[str, Mapping[str, Tensors]]:
+def _tensor_files(checked: CheckResult) -> dict[str, Mapping[str, Tensors]]:
     case = checked.case
     optional = {
         layout.GOLDEN: {"golden": case.golden} if case.golden else {},
@@ -57,29 +57,31 @@ def _tensor_files(checked: Checked) -> dict[str, Mapping[str, Tensors]]:
     return {layout.INPUTS: case.input_sets} | {name: sets for name, sets in optional.items() if sets}
 
 
-def _caveats(checked: Checked, target: Target) -> list[str]:
+def _caveats(checked: CheckResult, target: Target) -> list[str]:
     notes = []
     if not has_template(target.backend):
         notes.append(f"There is no {layout.REPRO}: this backend has no template for one. Use `layercheck replay`.")
-    if any(failure.message == OWN_COMPARISON_REJECTED for failure in checked.verdict.failures):
+    if any(failure.kind is Kind.OWN_COMPARISON for failure in checked.verdict.failures):
         notes.append(
             f"The test's own comparison is code, which a bundle doesn't hold. {layout.REPRO} uses the default."
         )
+    if not all(failure.repeatable for failure in checked.verdict.failures):
+        notes.append(f"It failed only in a process that had run other models, so {layout.REPRO} may not show it.")
     return notes
 
 
 def _converted_files(
-    checked: Checked, target: Target, worker: Worker, others: Mapping[str, bytes], notes: list[str]
+    checked: CheckResult, target: Target, worker: Worker, others: Mapping[str, bytes], notes: list[str]
 ) -> dict[str, bytes]:
     """Converts again: sending every case's model back would slow down all those that pass."""
     case = checked.case
     if checked.execution.shapes is None:
         notes.append("There is no converted model: the conversion failed.")
         return {}
-    job = Job(case.model, target.device, None, send_files=True)
     try:
-        worker.submit(case.name, job)
-        execution = worker.collect(job, case.timeout, case.timeout)
+        execution = worker.run(
+            case.name, Job(case.model, target.device, None, send_files=True), lambda *step: case.timeout
+        )
     except BadInputError:
         notes.append("There is no converted model: the backend did not start again.")
         return {}
@@ -105,7 +107,12 @@ def _left_out(what: str) -> str:
 
 
 def _describe(
-    checked: Checked, target: Target, seed: int, notes: list[str], indexes: dict[str, Index], files: Mapping[str, bytes]
+    checked: CheckResult,
+    target: Target,
+    seed: int,
+    notes: list[str],
+    indexes: dict[str, Index],
+    files: Mapping[str, bytes],
 ) -> Manifest:
     case = checked.case
     return Manifest(
@@ -128,7 +135,7 @@ def _describe(
         inputs=case.model.inputs,
         outputs=case.model.outputs,
         checks=dict(case.checks),
-        expect=case.expect,
+        requirements=case.requirements,
         timeout=case.timeout,
         stateful=case.stateful,
         tensors=indexes,

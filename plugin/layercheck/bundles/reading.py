@@ -14,19 +14,19 @@ from google.protobuf.message import DecodeError
 from layercheck.bundles import manifest as layout
 from layercheck.bundles import tensors
 from layercheck.bundles.manifest import BUNDLE_LIMIT, FORMAT, Manifest, checksum
-from layercheck.core.case import Case, Promise
+from layercheck.bundles.migration import from_format_1
+from layercheck.core.case import Case, ComparisonMode
 from layercheck.core.errors import BadInputError
 from layercheck.core.model import Model, Tensors
 from layercheck.core.target import PRECISIONS
 from layercheck.graphs.graph import Graph
-from layercheck.graphs.reference import LOOPS
 from layercheck.graphs.safety import refuse_unsafe_ops
 
 READ_BY_REPLAY = (layout.GRAPH, layout.INPUTS, layout.GOLDEN, layout.EXPECTED, layout.ACTUAL)
 LONGEST_TIMEOUT = 86_400
 # What the parsers of JSON, zip, .npy and protobuf raise between them.
 DAMAGE = (
-    *(ValueError, KeyError, EOFError, RuntimeError, MemoryError, OverflowError, TokenError),
+    *(ValueError, KeyError, EOFError, RuntimeError, MemoryError, OverflowError, TokenError, TypeError, AttributeError),
     *(msgspec.ValidationError, zipfile.BadZipFile, zlib.error, DecodeError),
 )
 
@@ -65,7 +65,7 @@ def _read_manifest(folder: Path) -> Manifest:
     version = content.get("format") if isinstance(content, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise BadInputError(f"{folder} has format {version}, newer than this release's {FORMAT}; upgrade layercheck")
-    return msgspec.convert(content, Manifest)
+    return msgspec.convert(from_format_1(content) if version == 1 else content, Manifest)
 
 
 def _read(folder: Path, name: str, manifest: Manifest) -> bytes:
@@ -81,18 +81,16 @@ def _read(folder: Path, name: str, manifest: Manifest) -> bytes:
 def _case(manifest: Manifest, serialized: bytes, sets: dict[str, dict[str, Tensors]]) -> Case:
     graph = Graph(tf.compat.v1.GraphDef.FromString(serialized))
     refuse_unsafe_ops(graph)
-    # Loops decide whether TensorFlow's run gets a time limit, so the manifest's word on them is not enough.
-    ops = {*manifest.ops, *LOOPS.intersection(node.op for node in graph.with_called(graph.nodes.values()))}
     case = Case(
         manifest.case,
         Model(serialized, manifest.inputs, manifest.outputs, manifest.precision),
         sets[layout.INPUTS],
         manifest.checks,
-        tuple(sorted(ops)),
+        manifest.ops,
         op=manifest.op,
         dtype=manifest.dtype,
         golden=sets.get(layout.GOLDEN, {}).get("golden", {}),
-        expect=manifest.expect,
+        requirements=manifest.requirements,
         timeout=min(manifest.timeout, LONGEST_TIMEOUT),
         stateful=manifest.stateful,
     )
@@ -103,13 +101,16 @@ def _case(manifest: Manifest, serialized: bytes, sets: dict[str, dict[str, Tenso
 
 def _is_consistent(case: Case, graph: Graph) -> bool:
     inputs, outputs = ({spec.name for spec in specs} for specs in (case.model.inputs, case.model.outputs))
-    needing_operand = [check for check in case.checks.values() if check.promise in (Promise.CAST, Promise.SHUFFLED)]
+    needing_operand = [
+        check for check in case.checks.values() if check.mode in (ComparisonMode.CAST, ComparisonMode.SHUFFLED)
+    ]
     return (
         case.model.precision in PRECISIONS
         and list(case.model.inputs) == graph.placeholders
         and bool(outputs)
         and case.golden.keys() <= outputs == case.checks.keys() <= graph.nodes.keys()
-        and bool(case.input_sets or case.expect.refused or case.expect.convert_only)
+        and bool(case.input_sets or case.requirements.refused or case.requirements.convert_only)
         and all(feeds.keys() == inputs for feeds in case.input_sets.values())
+        and all(check.indices in (None, *outputs) for check in case.checks.values())
         and all(check.operand for check in needing_operand)
     )

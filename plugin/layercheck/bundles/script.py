@@ -10,17 +10,15 @@ from types import ModuleType
 from typing import NamedTuple
 
 import jinja2
-import numpy as np
 
 from layercheck.backends import registry
 from layercheck.bundles import literals
 from layercheck.bundles import manifest as layout
 from layercheck.bundles.manifest import Manifest
 from layercheck.core import dtypes
-from layercheck.core.case import Case, Promise
-from layercheck.core.model import Array, Tensors
-from layercheck.core.verdict import Outcome, Stage
-from layercheck.pipeline.runner import Checked
+from layercheck.core.case import Case, ComparisonMode
+from layercheck.core.verdict import Kind
+from layercheck.pipeline.result import CheckResult
 from layercheck.worker import telemetry
 
 
@@ -34,7 +32,7 @@ def has_template(backend: str) -> bool:
     return _template_path(backend).is_file()
 
 
-def write_script(manifest: Manifest, checked: Checked) -> Script:
+def write_script(manifest: Manifest, checked: CheckResult) -> Script:
     case, failure = checked.case, manifest.headline
     set_name = failure.input_set or next(iter(case.input_sets), "")
     expected = checked.expected.get(set_name, {})
@@ -56,13 +54,13 @@ def write_script(manifest: Manifest, checked: Checked) -> Script:
         device=manifest.device,
         dtypes={spec.dtype for spec in (*case.model.inputs, *case.model.outputs)},
         checks={name: case.checks[name] for name in compared},
-        promises={case.checks[name].promise for name in compared},
-        tolerances={name: _tolerance(checked, name, expected) for name in compared if name in expected},
-        required_shapes=case.expect.shapes,
+        modes={case.checks[name].mode for name in compared},
+        tolerances={name: _tolerance(checked, name, set_name) for name in compared if name in expected},
+        required_shapes=case.requirements.shapes,
         timeout=min(case.timeout, 3600),
         requirements=requirements(manifest),
         telemetry=telemetry,
-        Promise=Promise,
+        ComparisonMode=ComparisonMode,
     )
     return Script(text, needs)
 
@@ -79,7 +77,7 @@ def _spell(manifest: Manifest, case: Case, set_name: str) -> _Spelt:
     return _Spelt(sources, None in spelt.values())
 
 
-def _set_before(checked: Checked, set_name: str) -> str:
+def _set_before(checked: CheckResult, set_name: str) -> str:
     """The input set that ran just before, if it had other shapes. Otherwise the empty name."""
     sets = checked.case.input_sets
     before = next((first for first, second in pairwise(sets) if second == set_name), "")
@@ -96,23 +94,21 @@ def requirements(manifest: Manifest) -> str:
 def _goal(manifest: Manifest) -> str:
     """What the script must show to be right: "refusal", "conversion", "folding", "shapes" or "values"."""
     failure = manifest.headline
-    if manifest.expect.refused:
+    if manifest.requirements.refused:
         return "refusal"
-    if (failure.outcome, failure.stage) == (Outcome.MISMATCH, Stage.CONVERT):
-        return "shapes" if failure.output else "folding"
-    return "conversion" if manifest.expect.convert_only else "values"
+    if failure.kind in (Kind.INFERRED_SHAPE, Kind.NOT_FOLDED):
+        return "shapes" if failure.kind is Kind.INFERRED_SHAPE else "folding"
+    return "conversion" if manifest.requirements.convert_only else "values"
 
 
-def _tolerance(checked: Checked, name: str, expected: Tensors) -> tuple[float, float]:
-    tolerance = checked.case.checks[name].tolerance
-    return float(tolerance.rtol), float(f"{tolerance.absolute(_magnitude(expected[name])):.6g}")
-
-
-def _magnitude(array: Array) -> float:
-    if dtypes.name_of(array.dtype) not in dtypes.INEXACT:
-        return 0.0
-    sizes = np.abs(dtypes.as_array(array, "complex128"))
-    return float(sizes.max(where=np.isfinite(sizes), initial=0))
+def _tolerance(checked: CheckResult, name: str, set_name: str) -> dict[str, float]:
+    """The arguments of the script's `agree` that aren't its defaults."""
+    tolerance, magnitude = checked.case.checks[name].tolerance, dtypes.magnitude(checked.expected[set_name][name])
+    largest_input = max(map(dtypes.magnitude, checked.case.input_sets[set_name].values()), default=0.0)
+    absolute = tolerance.absolute(magnitude) if magnitude else tolerance.around_zeros(largest_input)
+    clear = tolerance.clear_of_zero(magnitude)
+    arguments = {"rtol": tolerance.rtol, "atol": absolute, "clear": clear if clear < 2 * absolute else 0}
+    return {key: float(f"{value:.6g}") for key, value in arguments.items() if value}
 
 
 @cache

@@ -37,8 +37,8 @@ class BundleStore:
         self._first_written: int | None = None
         self._seen: dict[tuple[str, int], _Kept | None] = {}
 
-    def save(self, name: str, files: Mapping[str, bytes]) -> Path | None:
-        """Replaces the bundle of the same name. Gives None if there is no room or the folder can't be written."""
+    def save(self, name: str, files: Mapping[str, bytes], source: str = "") -> Path | None:
+        """Replaces the bundle of the same name and source. Gives None if there is no room or no way to write."""
         self.problem = None
         if unsafe := [file for file in files if not _stays_inside(file)]:
             raise ValueError(f"not a name for a file in a bundle: {unsafe[0]!r}")
@@ -48,7 +48,7 @@ class BundleStore:
         try:
             self._create_folder()
             with FileLock(self.folder / LOCK, timeout=LOCK_SECONDS):
-                return self._save(self._place_for(name), files)
+                return self._save(self._place_for(folder_name(name, source)), files)
         except OSError as error:
             self.problem = f"{self.folder} can't be written: {error.strerror or error}"
             return None
@@ -60,8 +60,7 @@ class BundleStore:
             return  # It may hold the user's own files, which git must go on seeing.
         (self.folder / ".gitignore").write_text("*\n")
 
-    def _place_for(self, name: str) -> Path:
-        base = folder_name(name)
+    def _place_for(self, base: str) -> Path:
         places = (self.folder / (f"{base}-{number}" if number > 1 else base) for number in count(1))
         return next(place for place in places if not os.path.lexists(place) or _ours(place))
 
@@ -112,7 +111,7 @@ def _ours(path: Path) -> _Kept | None:
     try:
         receipt, stamp = json.loads((path / RECEIPT).read_bytes()), (path / RECEIPT).stat()
         found = {file.relative_to(path).as_posix(): file.lstat() for file in path.rglob("*") if not _is_folder(file)}
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return None
     sizes = {name: stat.st_size for name, stat in found.items() if name != RECEIPT}
     edited = any(stat.st_mtime_ns > stamp.st_mtime_ns for stat in found.values())

@@ -35,7 +35,7 @@ def catalogue(*ops: Op) -> Callable[..., None]:
     """Returns the test function for these entries. Give it a name that pytest collects, such as `test_op`."""
 
     def test_op(layer_check: Any) -> None:
-        layer_check.checker.check_variant()
+        layer_check.runner.check_variant()
 
     vars(test_op)["layercheck_ops"] = ops
     pytest.mark.nightly(test_op)

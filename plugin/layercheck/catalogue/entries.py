@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from layercheck.core.case import DEFAULT_TIMEOUT
+from layercheck.core.dtypes import ALL
 
 DEFAULT_RTOL = 1e-5
 
@@ -31,6 +32,8 @@ class Sample:
         """
         if not re.fullmatch(r"\w+", name):
             raise ValueError(f"a sample's name takes letters, digits and underscores, not '{name}'")
+        if on is not None and on != "all":
+            on = _known_dtypes(f"sample '{name}'", [on] if isinstance(on, str) else on)
         self.name, self.on, self.sets, self.flips, self.precommit = name, on, sets, flips, precommit
         self.arguments = arguments
 
@@ -57,3 +60,14 @@ class Op:
     pattern: bool = False
     """Whether this is a pattern of several ops, which counts for none of them."""
     timeout: float = DEFAULT_TIMEOUT
+
+    def __post_init__(self) -> None:
+        if self.dtypes is not None:
+            _known_dtypes(self.name, self.dtypes)
+
+
+def _known_dtypes(owner: str, names: Collection[str]) -> tuple[str, ...]:
+    """A mistyped dtype would leave its cases out without a word."""
+    if unknown := [name for name in names if not isinstance(name, str) or name not in ALL]:
+        raise ValueError(f"{owner}: unknown dtype {unknown[0]!r}; choose from {', '.join(ALL)}")
+    return tuple(names)

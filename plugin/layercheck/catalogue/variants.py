@@ -38,10 +38,16 @@ def variants_of(op: Op) -> list[Variant]:
     if not dtypes:
         raise ValueError(f"TensorFlow has no CPU kernel for {op.name}; give its `dtypes`")
     main = next((dtype for dtype in MAIN_DTYPES if dtype in dtypes), dtypes[0])
+    samples = {dtype: list(op.samples(dtype) if callable(op.samples) else op.samples) for dtype in dtypes}
+    for sample in (sample for each in samples.values() for sample in each):
+        if sample.on not in (None, "all") and samples.keys().isdisjoint(sample.on):
+            raise ValueError(
+                f"{op.name}: sample '{sample.name}' would never run: the op's dtypes are {', '.join(dtypes)}"
+            )
     variants = [
         variant
         for dtype in dtypes
-        for index, sample in enumerate(op.samples(dtype) if callable(op.samples) else op.samples)
+        for index, sample in enumerate(samples[dtype])
         for variant in _expand(op, sample, dtype, is_first=index == 0, is_main=dtype == main)
     ]
     names = [variant.name for variant in variants]

@@ -7,7 +7,7 @@ from layercheck.results.reading import read_run
 from layercheck.scoreboard.diff import diff_runs
 from layercheck.scoreboard.diff_summary import describe_diff
 from layercheck.scoreboard.markdown import render_markdown
-from layercheck.scoreboard.saving import save
+from layercheck.scoreboard.saving import SUMMARY, require_writable, save
 from layercheck.scoreboard.terminal import print_blocks
 
 CASES_PER_OP = 10
@@ -22,9 +22,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_writable(args.markdown, SUMMARY)
     diff = diff_runs(read_run([args.old]), read_run([args.new]))
     blocks = list(describe_diff(diff, None if args.all else CASES_PER_OP))
     if args.markdown:
-        save(args.markdown, render_markdown(blocks), [args.old, args.new])
+        save(args.markdown, render_markdown(blocks))
     print_blocks(blocks)
     return 0 if diff.is_clean else 1

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,10 +14,25 @@ COMMANDS = {
     "report": "merge results files into a scoreboard",
     "diff": "list what changed between two runs",
 }
+INTERNAL_ERROR = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    """Status 1 is a verdict, so nothing else may end in it, as an uncaught exception would."""
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except (BadInputError, OSError) as error:
+        print(f"layercheck: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        traceback.print_exc()
+        print("layercheck: this is an internal error, and no verdict", file=sys.stderr)
+        return INTERNAL_ERROR
+
+
+def _dispatch(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="layercheck", description="Layer conformance for TensorFlow converters.")
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
@@ -27,10 +43,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.configure(subparser)
             subparser.set_defaults(run=command.run)
     args = parser.parse_args(arguments)
-    try:
-        return int(args.run(args))
-    except (BadInputError, OSError) as error:
-        print(f"layercheck: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return int(args.run(args))

@@ -21,7 +21,7 @@ from layercheck.core.verdict import BrokenTestError
 from layercheck.models.progress import showing_progress, silenced_stderr
 from layercheck.models.request import KINDS, MODEL_TIMEOUT, Request, model_file
 from layercheck.scoreboard.document import Listing, headline, printable
-from layercheck.scoreboard.saving import save
+from layercheck.scoreboard.saving import PAGE, require_writable, save
 from layercheck.scoreboard.terminal import print_blocks
 from layercheck.worker.pool import Workers
 
@@ -59,8 +59,9 @@ def run(args: argparse.Namespace) -> int:
 def _run(args: argparse.Namespace) -> int:
     request, targets = _request(args), _targets(args)
     model_file(args.path)
-    if args.html and (args.html.is_dir() or args.html.suffix in (".pb", ".pbtxt", ".keras", ".npz")):
+    if args.html and args.html.suffix in (".pb", ".pbtxt", ".keras", ".npz"):
         raise BadInputError(f"{args.html}: not a name for the page; give a file such as layers.html")
+    require_writable(args.html, PAGE)
     examinations = []
     with silenced_stderr() as console, closing(Workers()) as workers:
         for examination in _examine_each(args, request, targets, workers, console):
@@ -69,7 +70,7 @@ def _run(args: argparse.Namespace) -> int:
     if args.html:
         from layercheck.models.page import render_page
 
-        save(args.html, render_page(_name_of(args.path), examinations), [args.path])
+        save(args.html, render_page(_name_of(args.path), examinations))
     return 0 if all(examination.agrees for examination in examinations) else 1
 
 
@@ -89,7 +90,7 @@ def _examine_each(
     for target in targets:
         with showing_progress(console) as announce:
             bench = Bench(_name_of(args.path), target, workers[target.backend], announce)
-            examination = examine(bench, draft, store, request.seed, with_layers=bool(args.html))
+            examination = examine(bench, draft, store, request, args.path, with_layers=bool(args.html))
         if target.precision == targets[-1].precision:
             workers.pop(target.backend).close()
         yield examination

@@ -16,7 +16,7 @@ from layercheck.scoreboard.document import printable
 from layercheck.worker.client import Worker
 
 if TYPE_CHECKING:
-    from layercheck.pipeline.runner import Checked
+    from layercheck.pipeline.result import CheckResult
     from layercheck.replay.replaying import Replayer
 
 SHRINK_SECONDS = 300
@@ -71,7 +71,7 @@ def _replay(args: argparse.Namespace) -> int:
     return 1 if checked.verdict.failures else 0
 
 
-def _shrink(replayer: "Replayer", failed: "Checked", target: Target, args: argparse.Namespace) -> None:
+def _shrink(replayer: "Replayer", failed: "CheckResult", target: Target, args: argparse.Namespace) -> None:
     from layercheck.bundles.packing import pack
     from layercheck.replay.replaying import find_alike
     from layercheck.replay.shrinking import Shrinker, obstacle, size_of

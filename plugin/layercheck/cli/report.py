@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
+from layercheck.core.errors import BadInputError
 from layercheck.results.reading import read_run
 from layercheck.scoreboard.board import build_board
 from layercheck.scoreboard.markdown import render_markdown
 from layercheck.scoreboard.page import render_page
-from layercheck.scoreboard.saving import save
+from layercheck.scoreboard.saving import PAGE, SUMMARY, require_writable, save
 from layercheck.scoreboard.summary import op_table, overview
 from layercheck.scoreboard.terminal import print_blocks
 
@@ -19,12 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_writable(args.html, PAGE)
+    require_writable(args.markdown, SUMMARY)
+    if args.html and args.markdown and args.html.resolve() == args.markdown.resolve():
+        raise BadInputError(f"{args.html}: --html and --markdown need a file each")
     board = build_board(read_run(args.results))
     summary, table = list(overview(board)), op_table(board)
     if args.html:
-        save(args.html, render_page(board), args.results)
+        save(args.html, render_page(board))
     if args.markdown:
-        save(args.markdown, render_markdown([*summary, table]), args.results)
+        save(args.markdown, render_markdown([*summary, table]))
     # A terminal is left showing the end, so there the summary comes last.
     print_blocks([table, *summary])
     return 0

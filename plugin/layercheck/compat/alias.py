@@ -6,12 +6,9 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pytest
-
-if TYPE_CHECKING:
-    from layercheck.pytest_plugin.settings import Settings
 
 _CLASSES, _UTILITIES = "layercheck.authoring.classes", "layercheck.compat.utilities"
 PACKAGES = ("common", "common.utils")
@@ -35,12 +32,20 @@ MODULES = {
 }
 
 
+class RunSettings(Protocol):
+    @property
+    def devices(self) -> list[str]: ...
+
+    @property
+    def precisions(self) -> list[str]: ...
+
+
 class CommonAlias(MetaPathFinder, Loader):
     """On offer only while tests are collected and layer tests run. Anyone's own `common` comes first."""
 
     def __init__(self, *, replace: bool) -> None:
         self.replace = replace
-        self.settings: Settings | None = None
+        self.settings: RunSettings | None = None
 
     def offer(self) -> None:
         # Forgotten each time, because the next folder may bring a `common` of its own.

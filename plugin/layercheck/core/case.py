@@ -12,7 +12,7 @@ ORDINARY = "ordinary"
 """The name of a case's first, or only, input set."""
 
 
-class Promise(StrEnum):
+class ComparisonMode(StrEnum):
     """What TensorFlow promises about an output's values."""
 
     VALUES = "values"
@@ -27,21 +27,25 @@ class Promise(StrEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class OutputCheck:
     """How one output is compared."""
 
     label: str
     """The output's name as the test knows it."""
     tolerance: Tolerance
-    promise: Promise = Promise.VALUES
+    mode: ComparisonMode = ComparisonMode.VALUES
     operand: str | None = None
     """For a cast or a shuffle, the tensor that goes in."""
     bounds: tuple[float, float] | None = None
     """For a uniform distribution, its half-open range."""
+    indices: str | None = None
+    """For unordered values, the output that holds each one's index."""
+    stateful: bool = False
+    """Whether a second run on the same inputs may give this output other values."""
 
 
 @dataclass(frozen=True)
-class Expect:
+class Requirements:
     """What a test requires of the converter, besides the right values."""
 
     shapes: Mapping[str, Shape] = field(default_factory=dict)
@@ -52,18 +56,18 @@ class Expect:
 
 @dataclass(frozen=True)
 class Case:
-    """`checks`, `golden` and `expect.shapes` are keyed by the names in `model.outputs`."""
+    """`checks`, `golden` and `requirements.shapes` are keyed by the names in `model.outputs`."""
 
     name: str
     model: Model
     input_sets: Mapping[str, Tensors]
-    checks: Mapping[str, Check]
+    checks: Mapping[str, OutputCheck]
     ops: tuple[str, ...]
     op: str | None = None
     dtype: str | None = None
     golden: Tensors = field(default_factory=dict)
     """Literal outputs for the first input set."""
-    expect: Expect = field(default_factory=Expect)
+    requirements: Requirements = field(default_factory=Requirements)
     timeout: float = DEFAULT_TIMEOUT
     stateful: bool = False
     """Whether a second run on the same inputs may give other outputs."""

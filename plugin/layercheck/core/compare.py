@@ -6,21 +6,34 @@ from typing import NamedTuple
 import numpy as np
 
 from layercheck.core import dtypes
+from layercheck.core.differences import Difference, element_difference, layout_differences, plain_answer
 from layercheck.core.model import Array, Shape
+from layercheck.core.rounding_noise import SPREADS_ALLOWED, Noise
 from layercheck.core.tolerance import EXACT, Tolerance
+from layercheck.core.verdict import Kind
 
-WORST_SHOWN = 4
-LONGEST_VALUE = 60
+CLEAR_OF_NOISE = 2
+"""An output that is this many times its own rounding noise is not zero, and has a sign."""
 
 
 class Comparison(NamedTuple):
-    problem: str | None = None
+    differences: tuple[Difference, ...] = ()
     error: float = 0.0
     """For outputs that agree: the largest error, relative to the largest magnitude."""
 
+    @property
+    def problem(self) -> str | None:
+        return "\n".join(difference.message for difference in self.differences) or None
 
-def format_shape(shape: Shape) -> str:
-    return "unknown rank" if shape is None else f"[{','.join('?' if size is None else str(size) for size in shape)}]"
+
+class Rounding(NamedTuple):
+    """What is known of the rounding behind an output. Both are costly, so they are asked only when they could help."""
+
+    noise: Callable[[], Noise] | None = None
+    input_magnitude: Callable[[], float] = lambda: 0.0
+
+
+UNKNOWN_ROUNDING = Rounding()
 
 
 def admits(declared: Shape, real: tuple[int, ...]) -> bool:
@@ -29,88 +42,88 @@ def admits(declared: Shape, real: tuple[int, ...]) -> bool:
     return len(declared) == len(real) and all(claim in (None, size) for claim, size in zip(declared, real, strict=True))
 
 
-def layout_problem(expected: Array, actual: Array) -> str | None:
-    expected_dtype, actual_dtype = dtypes.name_of(expected.dtype), dtypes.name_of(actual.dtype)
-    if expected_dtype != actual_dtype:
-        return f"dtype is {actual_dtype}, expected {expected_dtype}"
-    if expected.shape != actual.shape:
-        return f"shape is {format_shape(actual.shape)}, expected {format_shape(expected.shape)}"
-    return None
+def compare(expected: Array, actual: Array, tolerance: Tolerance, rounding: Rounding = UNKNOWN_ROUNDING) -> Comparison:
+    """Goes on past a wrong dtype or a stray axis, so that a known failure of that kind hides no wrong value."""
+    layout = layout_differences(expected, actual)
+    if layout and not _can_line_up(expected, actual):
+        return Comparison(tuple(layout))
+    with np.errstate(all="ignore"):
+        elements = _compare_elements(
+            expected, dtypes.as_array(actual, dtypes.name_of(expected.dtype)).ravel(), tolerance, rounding
+        )
+    return Comparison((*layout, *elements.differences)) if layout else elements
 
 
-def compare(
-    expected: Array, actual: Array, tolerance: Tolerance, slack: Callable[[], Array] | None = None
-) -> Comparison:
-    """`slack` gives an extra allowance per element. It is costly, so it is asked for only when it could help."""
-    if problem := layout_problem(expected, actual):
-        return Comparison(problem)
-    dtype = dtypes.name_of(expected.dtype)
-    if dtype == "string":
-        actual = dtypes.as_array(actual, dtype)
-    want, got = expected.ravel(), actual.ravel()
-    wrong = want != got
+def _can_line_up(expected: Array, actual: Array) -> bool:
+    names = [dtypes.name_of(array.dtype) for array in (expected, actual)]
+    are_real = all(name in (*dtypes.FLOATS, *dtypes.INTEGERS, "bool") for name in names)
+    return (names[0] == names[1] or are_real) and expected.squeeze().shape == actual.squeeze().shape
+
+
+def _compare_elements(expected: Array, got: Array, tolerance: Tolerance, rounding: Rounding) -> Comparison:
+    wrong, dtype = expected.ravel() != got, dtypes.name_of(expected.dtype)
     if not wrong.any():
         return Comparison()
     if dtype not in dtypes.INEXACT:
-        return Comparison(_describe_exact(expected, got, np.flatnonzero(wrong)))
-    with np.errstate(all="ignore"):
-        return _compare_floats(expected, got, wrong, tolerance, slack)
+        advice = f"No tolerance would pass: {dtype} values must be equal."
+        return Comparison((element_difference(Kind.VALUES, expected, got, wrong, advice),))
+    if expected.itemsize < 4:
+        expected, got = expected.astype(np.float32), got.astype(np.float32)
+    return _compare_floats(expected, got, tolerance, rounding)
 
 
-def _compare_floats(
-    expected: Array, got: Array, wrong: Array, tolerance: Tolerance, slack: Callable[[], Array] | None
-) -> Comparison:
-    want = expected.ravel()
-    if want.itemsize < 4:
-        want, got = want.astype(np.float32), got.astype(np.float32)
-    size = np.abs(want)
-    finite = np.isfinite(want)
-    if not finite.all():
-        wrong &= ~(_same_or_both_nan(want.real, got.real) & _same_or_both_nan(want.imag, got.imag))
-    magnitude = float(size.max(where=finite, initial=0))
+def _compare_floats(expected: Array, got: Array, tolerance: Tolerance, rounding: Rounding) -> Comparison:
+    want, magnitude = expected.ravel(), dtypes.magnitude(expected)
+    finite = np.isfinite(want) & np.isfinite(got)
+    absolute = tolerance.absolute(magnitude) if magnitude else tolerance.around_zeros(rounding.input_magnitude())
     error = np.abs(got - want)
-    allowed = tolerance.rtol * size + tolerance.absolute(magnitude)
-    comparable = finite & np.isfinite(error)
-    wrong &= ~(comparable & (error <= allowed))
-    if slack and tolerance.allows_cancellation and (wrong & comparable).any():
-        wrong &= ~(comparable & (error <= allowed + slack().ravel()))
-    if not wrong.any():
-        return Comparison(error=float(error.max(where=comparable, initial=0)) / magnitude if magnitude else 0.0)
-    places = np.flatnonzero(wrong)
-    excess = np.where(comparable[places], error[places] / np.maximum(allowed[places], 1e-30), np.inf)
-    advice = _passing_tolerance(error[places], size[places], tolerance, magnitude)
-    return Comparison(f"{_describe(want.reshape(expected.shape), got, places, excess)}\n{advice}")
+    differences = []
+    if not finite.all():
+        error[~finite] = 0
+        if (unlike := ~finite & ~same_or_both_nan(want, got)).any():
+            advice = "No tolerance would pass: NaN and infinities match only themselves."
+            differences.append(element_difference(Kind.NON_FINITE, expected, got, unlike, advice))
+    if (wrong := _too_far(want, got, error, tolerance, absolute, tolerance.clear_of_zero(magnitude), rounding)).any():
+        advice = _passing_tolerance(want[wrong], got[wrong], tolerance, absolute)
+        differences.append(element_difference(Kind.VALUES, expected, got, wrong, advice))
+    return Comparison(tuple(differences), float(error.max()) / magnitude if magnitude and not differences else 0.0)
 
 
-def _same_or_both_nan(want: Array, got: Array) -> Array:
-    return np.asarray((want == got) | (np.isnan(want) & np.isnan(got)))
+def _too_far(
+    want: Array, got: Array, error: Array, tolerance: Tolerance, absolute: float, clear: float, rounding: Rounding
+) -> Array:
+    size = np.abs(want)
+    allowed = tolerance.rtol * size + absolute
+    off: Array = error > allowed
+    if rounding.noise is None or not tolerance.scaled:
+        return off
+    # The absolute part is made for the output's large elements, and must not swallow a small one whole.
+    lost = (size > clear) & (error > size / 2)
+    if not (lost.any() or (tolerance.allows_cancellation and off.any())):
+        return off
+    spread, allowance = (each.ravel() for each in rounding.noise())
+    if tolerance.allows_cancellation and not _is_plainly_wrong(want, got, spread):
+        off &= error > allowed + allowance
+    return np.asarray(off | (lost & (error > SPREADS_ALLOWED * spread)))
 
 
-def _passing_tolerance(error: Array, size: Array, tolerance: Tolerance, magnitude: float) -> str:
-    if not (np.isfinite(error).all() and np.isfinite(size).all()):
-        return "No tolerance would pass: NaN and infinities match only themselves."
-    used = "exact" if tolerance == EXACT else f"rtol={tolerance.rtol:.2g}, atol={tolerance.absolute(magnitude):.2g}"
+def _is_plainly_wrong(want: Array, got: Array, spread: Array) -> bool:
+    finite = np.isfinite(want)
+    signal, noise = np.abs(dtypes.widened(want[finite])).sum(), spread[finite].sum()
+    return bool(signal > CLEAR_OF_NOISE * noise) and plain_answer(want, got) is not None
+
+
+def same_or_both_nan(first: Array, second: Array) -> Array:
+    real, imag = (
+        (a == b) | (np.isnan(a) & np.isnan(b)) for a, b in ((first.real, second.real), (first.imag, second.imag))
+    )
+    return np.asarray(real & imag)
+
+
+def _passing_tolerance(want: Array, got: Array, tolerance: Tolerance, absolute: float) -> str:
+    used = "exact" if tolerance == EXACT else f"rtol={tolerance.rtol:.2g}, atol={absolute:.2g}"
+    error, size = np.abs(dtypes.widened(got) - dtypes.widened(want)), np.abs(dtypes.widened(want))
+    if (error <= tolerance.rtol * size + absolute).any():
+        used += ", but a value that is clearly not zero must be right to within half of itself"
     # The margin keeps the two printed digits from rounding down to a tolerance that fails.
-    needed = 1.06 * float((error / (1 + size.astype(np.float64))).max())
-    return f"Tolerance: {used}. A flat tolerance of {needed:.1e} would pass these elements."
-
-
-def _describe_exact(expected: Array, got: Array, places: Array) -> str:
-    distance = np.zeros(len(places))
-    if expected.dtype.kind in "iu":
-        distance = np.abs(expected.ravel()[places].astype(np.float64) - got[places].astype(np.float64))
-    advice = f"No tolerance would pass: {dtypes.name_of(expected.dtype)} values must be equal."
-    return f"{_describe(expected, got, places, distance)}\n{advice}"
-
-
-def _describe(expected: Array, got: Array, places: Array, badness: Array) -> str:
-    worst = np.argpartition(-badness, WORST_SHOWN)[:WORST_SHOWN] if len(places) > WORST_SHOWN else range(len(places))
-    lines = [f"{len(places)} of {expected.size} elements differ"]
-    for rank in sorted(worst, key=lambda rank: (-badness[rank], rank)):
-        index = format_shape(tuple(map(int, np.unravel_index(places[rank], expected.shape))))
-        lines.append(f"  at {index}: expected {_show(expected.flat[places[rank]])}, got {_show(got[places[rank]])}")
-    return "\n".join(lines)
-
-
-def _show(value: object) -> str:
-    return str(value)[:LONGEST_VALUE]
+    return f"Tolerance: {used}. A flat tolerance of {1.06 * (error / (1 + size)).max():.1e} would pass these elements."

@@ -50,3 +50,16 @@ def round_to_half(array: Array) -> Array:
     with np.errstate(all="ignore"):
         half = array.astype(np.float16)
     return np.where(np.isfinite(half) & (half != 0), half, array)
+
+
+def widened(array: Array) -> Array:
+    """As f64 or c128, in which differences of narrower numbers are exact."""
+    return array.astype(np.complex128 if np.iscomplexobj(array) else np.float64)
+
+
+def magnitude(array: Array) -> float:
+    """The largest finite magnitude among floats, and 0 for any other dtype."""
+    if name_of(array.dtype) not in INEXACT:
+        return 0.0
+    sizes = np.abs(array.astype(np.float32) if array.itemsize < 4 else array)
+    return float(sizes.max(where=np.isfinite(sizes), initial=0))

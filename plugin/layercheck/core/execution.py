@@ -12,6 +12,8 @@ class Execution:
     shapes: Mapping[str, Shape] | None = None
     """None if the conversion failed."""
     folded: bool = False
+    refused: bool = False
+    """Whether the converter itself raised an error about the graph."""
     outputs: dict[str, Tensors] = field(default_factory=dict)
     """By input set, for those that ran."""
     failures: list[Failure] = field(default_factory=list)

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from layercheck.core import dtypes
-from layercheck.core.compare import compare, layout_problem
+from layercheck.core.compare import compare
+from layercheck.core.differences import layout_differences
 from layercheck.core.model import Array, Tensors
 from layercheck.core.tolerance import EXACT, Tolerance
 from layercheck.core.verdict import BrokenTestError
@@ -82,7 +83,7 @@ class Mismatch:
         if dtypes.name_of(want.dtype) not in dtypes.FLOATS:
             return np.asarray(want != got)
         want, got = want.astype(np.float64), got.astype(np.float64)
-        absolute = self.tolerance.absolute(float(np.abs(want).max(where=np.isfinite(want), initial=0)))
+        absolute = self.tolerance.absolute(dtypes.magnitude(want))
         return np.asarray(~np.isclose(got, want, self.tolerance.rtol, absolute, equal_nan=True))
 
     def is_given_by(self, prediction: Array, actual: Array | None = None) -> bool:
@@ -122,7 +123,7 @@ def explain(mismatch: Mismatch) -> str | None:
             return OUTPUTS_SWAPPED
         if _axes_swapped(mismatch):
             return AXES_SWAPPED
-        if layout_problem(mismatch.want, mismatch.got) or not mismatch.wrong.any():
+        if layout_differences(mismatch.want, mismatch.got) or not mismatch.wrong.any():
             return None
         return next((cause for cause, holds in _CAUSES.items() if holds(mismatch)), None)
 
@@ -142,7 +143,7 @@ def _is_telling(array: Array) -> bool:
 
 def _outputs_swapped(m: Mismatch) -> bool:
     def holds(name: str, other: str) -> bool:
-        return not layout_problem(m.expected[other], m.actual[name]) and m.is_given_by(
+        return not layout_differences(m.expected[other], m.actual[name]) and m.is_given_by(
             m.expected[other], m.actual[name]
         )
 

@@ -1,19 +1,22 @@
 """Builds a Case from a graph and its inputs. Every way of writing a test ends here."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
+import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from layercheck.core import dtypes
-from layercheck.core.case import DEFAULT_TIMEOUT, Case, Expect
-from layercheck.core.compare import admits, format_shape
+from layercheck.core.case import DEFAULT_TIMEOUT, Case, Requirements
+from layercheck.core.compare import admits
+from layercheck.core.differences import format_shape
 from layercheck.core.model import Array, Model, Shape, Tensors, TensorSpec
 from layercheck.core.tolerance import Accuracy
 from layercheck.core.verdict import BrokenTestError
-from layercheck.graphs import edits, traits
+from layercheck.graphs import edits, output_checks
 from layercheck.graphs.graph import SWITCHES, Graph
 
 T = TypeVar("T")
@@ -31,13 +34,14 @@ class Draft:
     accuracy: Accuracy = field(default_factory=Accuracy)
     golden: Sequence[ArrayLike] | None = None
     shapes: Sequence[Shape] | None = None
-    expect: Expect = field(default_factory=Expect)
+    requirements: Requirements = field(default_factory=Requirements)
     timeout: float = DEFAULT_TIMEOUT
     op: str | None = None
     dtype: str | None = None
 
 
 def build_case(name: str, draft: Draft, precision: str) -> Case:
+    _refuse_unchecked_requirements(draft)
     outputs = _terminal_outputs(draft) if draft.outputs is None else draft.outputs
     if not outputs:
         raise BrokenTestError("the graph has no output to compare")
@@ -60,15 +64,32 @@ def build_case(name: str, draft: Draft, precision: str) -> Case:
         name,
         Model(definition.SerializeToString(deterministic=True), inputs, specs, precision),
         {set_name: _feeds(inputs, values, precision) for set_name, values in draft.input_sets.items()},
-        dict(zip(names, traits.checks_for(graph, outputs, draft.accuracy, precision), strict=True)),
+        output_checks.checks_for(graph, outputs, names, draft.accuracy, precision),
         ops,
         op=draft.op,
         dtype=draft.dtype or (inputs or specs)[0].dtype,
         golden={spec.name: _golden_array(value, spec.dtype) for spec, value in golden.items()},
-        expect=replace(draft.expect, shapes=shapes),
+        requirements=replace(draft.requirements, shapes=shapes),
         timeout=draft.timeout,
-        stateful=traits.is_stateful(nodes),
+        stateful=output_checks.is_stateful(nodes),
     )
+
+
+def draft_of(case: Case) -> Draft:
+    """For making other cases from this one. Its outputs keep their labels, but not their tolerances."""
+    graph = Graph(tf.compat.v1.GraphDef.FromString(case.model.graph))
+    outputs = {check.label: f"{name}:0" for name, check in case.checks.items()}
+    return Draft(graph, case.input_sets, outputs, timeout=case.timeout, dtype=case.dtype)
+
+
+def _refuse_unchecked_requirements(draft: Draft) -> None:
+    wanted, eps = draft.requirements, draft.accuracy.eps
+    if draft.golden is not None and (wanted.convert_only or wanted.refused):
+        raise BrokenTestError("it gives golden values, but with `convert_only` or `refused` the backend never runs")
+    if wanted.refused and (wanted.folded or draft.shapes is not None):
+        raise BrokenTestError("a graph that must be refused has no converted model to hold to `shapes` or `folded`")
+    if eps is not None and not 0 <= eps < math.inf:
+        raise BrokenTestError(f"a tolerance must be a finite number, and not negative; it is {eps}")
 
 
 def _terminal_outputs(draft: Draft) -> dict[str, str]:

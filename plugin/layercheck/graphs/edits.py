@@ -6,7 +6,7 @@ from contextlib import closing
 import tensorflow as tf
 
 from layercheck.core import dtypes
-from layercheck.core.model import Tensors, TensorSpec
+from layercheck.core.model import Array, Tensors, TensorSpec
 from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs.graph import SWITCHES, Graph, GraphDef, NodeDef, dtype_name, split_tensor
 from layercheck.graphs.reference import Reference, rejection_breaks_the_test
@@ -31,13 +31,31 @@ def exposing(graph: Graph, tensors: Sequence[str]) -> tuple[GraphDef, list[str]]
         if node.op == "Identity" and node.name not in used and tensors.count(tensor) == 1:
             names.append(node.name)
             continue
-        name = f"layercheck_output_{index}"
-        while name in graph.nodes:
-            name += "_"
-        identity = exposed.node.add(name=name, op="Identity", input=[tensor.removesuffix(":0")])
-        identity.attr["T"].type = tf.as_dtype(graph.dtype_of(tensor)).as_datatype_enum
+        name = graph.unused_name(f"layercheck_output_{index}")
+        exposed.node.append(new_node(name, "Identity", tensor.removesuffix(":0"), T=graph.dtype_of(tensor)))
         names.append(name)
     return exposed, names
+
+
+def new_node(name: str, op: str, *inputs: str, **types: str) -> NodeDef:
+    """`types` are the op's dtype attributes."""
+    node = tf.compat.v1.NodeDef(name=name, op=op, input=inputs)
+    for attribute, dtype in types.items():
+        node.attr[attribute].type = tf.as_dtype(dtype).as_datatype_enum
+    return node
+
+
+def new_constant(name: str, value: Array, *after: str) -> NodeDef:
+    """`after` are control inputs, which a constant needs to be inside a v1 loop or branch."""
+    node = new_node(name, "Const", *after, dtype=dtypes.name_of(value.dtype))
+    node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value))
+    return node
+
+
+def new_placeholder(spec: TensorSpec) -> NodeDef:
+    node = new_node(spec.name, "Placeholder", dtype=spec.dtype)
+    node.attr["shape"].shape.CopyFrom(tf.TensorShape(spec.shape).as_proto())
+    return node
 
 
 def round_constants_to_half(definition: GraphDef) -> None:
@@ -68,7 +86,7 @@ def with_variables_frozen(graph: Graph, tensors: Iterable[str]) -> Graph:
     if ops.isdisjoint(VARIABLES) or any(op.startswith(WRITES) for op in ops):
         return graph
     with closing(Reference(graph.definition, [])) as reference, rejection_breaks_the_test():
-        reference.session.run(initializers)
+        reference.in_time(lambda: reference.session.run(initializers))
         ends = [split_tensor(tensor)[0] for tensor in tensors]
         return Graph(tf.compat.v1.graph_util.convert_variables_to_constants(reference.session, graph.definition, ends))
 
@@ -86,7 +104,7 @@ def live_tensors(graph: Graph, tensors: Sequence[str], feeds: Tensors) -> list[s
 def _is_dead(graph: Graph, tensor: str, feeds: Tensors) -> bool:
     if not any(node.op in SWITCHES for node in graph.ancestors([tensor])):
         return False
-    with closing(Reference(graph.definition, [tensor], timeout=60)) as reference:
+    with closing(Reference(graph.definition, [tensor])) as reference:
         try:
             reference(feeds)
         except BrokenTestError as error:

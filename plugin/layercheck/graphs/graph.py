@@ -31,6 +31,10 @@ def dtype_name(enum: int) -> str:
     return str(tf.as_dtype(enum).base_dtype.name)
 
 
+def canonical(tensor: str) -> str:
+    return "{}:{}".format(*split_tensor(tensor))
+
+
 def split_tensor(tensor: str) -> tuple[str, int]:
     node, _, port = tensor.lstrip("^").partition(":")
     return node, int(port or 0)
@@ -61,6 +65,11 @@ class Graph:
             for port, (role, dtype) in enumerate(self.ports(node))
             if dtype not in ("resource", "variant") and not role.startswith(SCRATCH_PORTS)
         ]
+
+    def unused_name(self, name: str) -> str:
+        while name in self.nodes:
+            name += "_"
+        return name
 
     def node_of(self, tensor: str) -> NodeDef:
         name = split_tensor(tensor)[0]

@@ -1,21 +1,26 @@
 """Runs a graph on TensorFlow's own CPU kernels."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf import config_pb2
 
-from layercheck.core.case import Case
+from layercheck.core.case import DEFAULT_TIMEOUT, Case
 from layercheck.core.model import Array, Tensors
 from layercheck.core.verdict import BrokenTestError
+from layercheck.graphs.deadline import run_within
 from layercheck.graphs.graph import SWITCHES, GraphDef
 
+T = TypeVar("T")
+
 LOOPS = frozenset({"While", "StatelessWhile", "NextIteration"})
+LEAST_TIMEOUT = 10.0
+"""A test's short timeout is meant for the backend, and TensorFlow's first run in a process is slow."""
 # The stack at which a node was made: here, that is only our own import of the graph.
 STACK_TRACE = re.compile(
     r"(Graph execution error:\s*)?Detected at node.*?\nNode: '[^']*'\s*|\n+Original stack trace.*", re.DOTALL
@@ -23,15 +28,13 @@ STACK_TRACE = re.compile(
 
 
 @cache
-def _config(timeout: float | None) -> Any:
+def _config(*, has_loop: bool) -> Any:
     config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True)
     # The reference is the graph as written, so neither Grappler nor the older optimizer may rewrite it.
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
-    if timeout:
-        config.operation_timeout_in_ms = int(timeout * 1000)
-    else:
-        config.inter_op_parallelism_threads = -1  # In the caller's thread: faster, but it can't be timed out.
+    if not has_loop:
+        config.inter_op_parallelism_threads = -1  # In the caller's thread: faster, but a loop would fill its stack.
     return config
 
 
@@ -45,22 +48,34 @@ def rejection_breaks_the_test() -> Iterator[None]:
 
 
 class Reference:
-    def __init__(self, graph: GraphDef, fetches: Iterable[str], timeout: float | None = None) -> None:
+    def __init__(self, graph: GraphDef, fetches: Iterable[str], timeout: float = DEFAULT_TIMEOUT) -> None:
         """`fetches` are nodes or tensors, and key the outputs as they are spelt here."""
+        ops = {node.op for body in (graph.node, *(each.node_def for each in graph.library.function)) for node in body}
         with rejection_breaks_the_test(), tf.Graph().as_default() as imported:
             tf.import_graph_def(graph, name="")
-            self.session = tf.compat.v1.Session(graph=imported, config=_config(timeout))
+            self.session = tf.compat.v1.Session(graph=imported, config=_config(has_loop=not LOOPS.isdisjoint(ops)))
         self._fetches = {name: name if ":" in name else f"{name}:0" for name in fetches}
-        self._has_switch = any(node.op in SWITCHES for node in graph.node)
+        self._has_switch = not ops.isdisjoint(SWITCHES)
+        self._is_cancelled = False
+        self._timeout = max(timeout, LEAST_TIMEOUT)
         self._runs: dict[tuple[str, ...], tuple[tuple[str, ...], Any]] = {}
 
     @classmethod
-    def of(cls, case: Case) -> Self:
+    def of(cls, case: Case, graph: GraphDef | None = None) -> Self:
+        """`graph` stands in for the case's own."""
         operands = [check.operand for check in case.checks.values() if check.operand]
-        timeout = None if LOOPS.isdisjoint(case.ops) else max(case.timeout, 30)
-        return cls(tf.compat.v1.GraphDef.FromString(case.model.graph), [*case.checks, *operands], timeout)
+        return cls(graph or tf.compat.v1.GraphDef.FromString(case.model.graph), [*case.checks, *operands], case.timeout)
 
     def __call__(self, feeds: Tensors) -> Tensors:
+        return self.in_time(lambda: self.run_unguarded(feeds))
+
+    def in_time(self, work: Callable[[], T]) -> T:
+        if not self._is_cancelled:
+            with suppress(TimeoutError):
+                return run_within(self._timeout, work, self._cancel)
+        raise BrokenTestError(f"TensorFlow itself gave no answer in {self._timeout:g} s")
+
+    def run_unguarded(self, feeds: Tensors) -> Tensors:
         fed = tuple(f"{name}:0" for name in feeds)
         with rejection_breaks_the_test():
             if fed not in self._runs:
@@ -76,6 +91,10 @@ class Reference:
         if self._has_switch or not fetched:
             return fetched, lambda *values: self.session.run(fetched, dict(zip(fed, values, strict=True)))
         return fetched, self.session._make_callable_from_options(config_pb2.CallableOptions(feed=fed, fetch=fetched))
+
+    def _cancel(self) -> None:
+        self._is_cancelled = True
+        self.session.close()  # This ends loops and waits, but not a kernel that is busy.
 
     def close(self) -> None:
         self._runs.clear()

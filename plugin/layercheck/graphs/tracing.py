@@ -7,6 +7,7 @@ import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from layercheck.core.model import TensorSpec
+from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs.graph import Graph, GraphDef, split_tensor
 from layercheck.graphs.reference import rejection_breaks_the_test
 
@@ -23,8 +24,23 @@ def is_keras_model(candidate: object) -> bool:
     return hasattr(candidate, "layers") and hasattr(candidate, "predict")
 
 
+def declares_inputs(model: Any) -> bool:
+    """A subclassed Keras model doesn't, nor does a Sequential without an Input."""
+    return bool(getattr(model, "inputs", None))
+
+
 def keras_inputs(model: Any) -> list[TensorSpec]:
+    if not declares_inputs(model):
+        raise BrokenTestError("the Keras model declares no inputs; give it a keras.Input, or give layer_check values")
     return [TensorSpec(tensor.name, str(tensor.dtype), tuple(tensor.shape)) for tensor in model.inputs]
+
+
+def build_keras_model(model: Any, inputs: Sequence[TensorSpec]) -> None:
+    """Makes its weights. Made while it is traced, they would be tensors of the trace and never get values."""
+    if not model.built:
+        with rejection_breaks_the_test():
+            tensors = [tf.keras.KerasTensor(spec.shape or (), spec.dtype) for spec in inputs]
+            model(tensors[0] if len(tensors) == 1 else tensors)
 
 
 def keras_output_names(model: Any, count: int) -> list[str]:

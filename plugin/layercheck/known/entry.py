@@ -1,23 +1,35 @@
 """A known failure, as a TOML entry or a marker states it, and the one matcher for both."""
 
-from collections.abc import Iterable, Mapping
+import posixpath
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
 from layercheck.core import machine
+from layercheck.core.signature import Bound, Signature
 from layercheck.core.target import Target
-from layercheck.core.verdict import Failure, Outcome, Stage
+from layercheck.core.verdict import Answer, Failure, Kind, Outcome, Stage
 
 Precision = Literal["FP32", "FP16"]
 FailingOutcome = Literal["mismatch", "unsupported", "error", "crash", "timeout", "accepted"]
 
-_LISTS = {"outcome", "backend", "device", "precision", "os", "arch", "inputs", "outputs", "cases", "except"}
-_SPELLINGS = {
+CheckNumber = Annotated[int, msgspec.Meta(ge=1)]
+Limit = Annotated[float, msgspec.Meta(ge=0)]
+
+_LISTS = {
+    *("outcome", "kind", "normalised_message", "backend", "device", "precision", "os", "arch"),
+    *("checks", "inputs", "outputs", "cases", "except"),
+}
+_SPELLINGS: dict[str, Callable[[str], str]] = {
     "outcome": str.lower,
     "stage": str.lower,
+    "kind": str.lower,
+    "answer": str.lower,
+    "folder": lambda text: text.replace("\\", "/"),
     "backend": str.lower,
     "device": str.upper,
     "precision": str.upper,
@@ -43,13 +55,35 @@ class Stamp(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.platform == run.platform and self.seed in (None, run.seed)
 
 
+@dataclass(frozen=True)
+class Subject:
+    """One case on one target, as entries name it."""
+
+    case: str
+    folder: str
+    op: str | None
+    target: Target
+    runtime_version: str
+
+
 class Scope(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Some cases, and where in them the failure is. An empty field is the entry's, and then means all."""
+    """Some cases, where in them the failure is, and how large. An empty field is the entry's, and then means all."""
 
     id: str
     precision: tuple[Precision, ...] = ()
+    checks: tuple[CheckNumber, ...] = ()
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    max_error: Limit | None = None
+    max_share: Limit | None = None
+    answer: Answer | None = None
+
+    @property
+    def bound(self) -> Bound:
+        return Bound(self.max_error, self.max_share, self.answer)
+
+
+_INHERITED = Scope.__struct_fields__[1:]
 
 
 class Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -59,7 +93,9 @@ class Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     seen: str = ""
     """What the updater saw, to help whoever writes the reason. It matches nothing."""
     stage: Stage | None = None
+    kind: tuple[Kind, ...] = ()
     message: str = ""
+    normalised_message: tuple[str, ...] = ()
     backend: tuple[str, ...] = ()
     device: tuple[str, ...] = ()
     precision: tuple[Precision, ...] = ()
@@ -69,8 +105,13 @@ class Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     unstable: bool = False
     cpu_dependent: bool = False
     recorded: Stamp | None = None
+    folder: str | None = None
+    checks: tuple[CheckNumber, ...] = ()
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    max_error: Limit | None = None
+    max_share: Limit | None = None
+    answer: Answer | None = None
     cases: tuple[Scope, ...] = ()
     excepted: tuple[Scope, ...] = msgspec.field(default=(), name="except")
 
@@ -83,13 +124,18 @@ class Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     def may_pass(self) -> bool:
         return self.unstable or self.cpu_dependent
 
-    def applies(self, target: Target, runtime_version: str) -> bool:
+    def applies(self, subject: Subject) -> bool:
         """Precision is left to the scopes, which may each have their own."""
         wanted = (self.backend, self.device, self.os, self.arch)
-        present = (target.backend, target.device, machine.this_os(), machine.this_arch())
+        present = (subject.target.backend, subject.target.device, machine.this_os(), machine.this_arch())
         if not all(value in choices for choices, value in zip(wanted, present, strict=True) if choices):
             return False
-        return not self.versions or SpecifierSet(self.versions).contains(runtime_version, prereleases=True)
+        if not self.reaches(subject.folder):
+            return False
+        return not self.versions or SpecifierSet(self.versions).contains(subject.runtime_version, prereleases=True)
+
+    def reaches(self, folder: str) -> bool:
+        return self.folder is None or posixpath.normpath(self.folder) == folder
 
     def is_binding(self, run: Stamp) -> bool:
         """Whether it is red for this failure not to happen."""
@@ -97,34 +143,48 @@ class Entry(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return not self.may_pass and recorded.versions == run.versions and recorded.has_setting_of(run)
 
     def resolve(self, scope: Scope) -> Scope:
-        return Scope(
-            scope.id, scope.precision or self.precision, scope.inputs or self.inputs, scope.outputs or self.outputs
+        return replace(
+            scope, **{name: getattr(self, name) for name in _INHERITED if getattr(scope, name) in ((), None)}
         )
 
-    def describes(self, failure: Failure) -> bool:
-        return (
-            failure.outcome in self.outcome and self.stage in (None, failure.stage) and self.message in failure.message
-        )
+    def abbreviate(self, scope: Scope) -> Scope:
+        """The opposite of `resolve`."""
+        blank = Scope(scope.id)
+        same = [name for name in _INHERITED if getattr(scope, name) == getattr(self, name)]
+        return replace(scope, **{name: getattr(blank, name) for name in same})
+
+    def describes(self, failure: Failure, op: str | None) -> bool:
+        if failure.outcome not in self.outcome or self.stage not in (None, failure.stage):
+            return False
+        if failure.kind and self.kind and failure.kind not in self.kind:
+            return False
+        # A crash or a wrong value has no such message, and one entry may list those outcomes too.
+        normalised = Signature.of(failure, op).message if self.normalised_message else ""
+        return self.message in failure.message and (not normalised or normalised in self.normalised_message)
 
 
 @dataclass(frozen=True)
-class Expectation:
-    """An entry that applies to one case on one target."""
+class ApplicableEntry:
+    """An entry, with one of its scopes that names a certain case."""
 
     entry: Entry
     scope: Scope
     origin: str
+    op: str | None = None
+    """The case's op under test."""
 
     def covers(self, failure: Failure) -> bool:
-        return (
-            self.entry.describes(failure)
-            and (not self.scope.inputs or failure.input_set in self.scope.inputs)
-            and (not self.scope.outputs or failure.output in self.scope.outputs)
-        )
+        return self.is_about(failure) and self.scope.bound.admits(failure.size)
 
-    @property
-    def expects_hang(self) -> bool:
-        return Outcome.TIMEOUT in self.entry.outcome and not self.entry.may_pass
+    def is_about(self, failure: Failure) -> bool:
+        """Whatever its size."""
+        scope = self.scope
+        return (
+            (not scope.checks or failure.check in scope.checks)
+            and (not scope.inputs or failure.input_set in scope.inputs)
+            and (not scope.outputs or failure.output in scope.outputs)
+            and self.entry.describes(failure, self.op)
+        )
 
 
 def parse_entry(fields: Mapping[str, Any]) -> Entry:
@@ -158,6 +218,8 @@ def _choices(problem: str) -> str:
     choices: dict[str, Iterable[str]] = {
         "outcome": list(Outcome)[1:],
         "stage": Stage,
+        "kind": Kind,
+        "answer": ("zeros", "negated"),
         "precision": ("FP32", "FP16"),
         "os": ("linux", "macos", "windows"),
     }

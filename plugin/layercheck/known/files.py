@@ -3,15 +3,15 @@
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from layercheck.core.errors import BadInputError
-from layercheck.core.target import Target
 from layercheck.known import patterns
-from layercheck.known.entry import Entry, Expectation, Scope, parse_entry
+from layercheck.known.entry import ApplicableEntry, Entry, Scope, Subject, parse_entry
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks the keys that tie an entry to one kind, size, message, check and folder, and so reads as it is."""
 LARGEST_FILE = 16 * 2**20
 MOST_CASES = 1_000_000
 
@@ -39,6 +39,8 @@ def read_file(path: Path) -> KnownFile:
         return parse_file(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise BadInputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise BadInputError(f"{path}: its lists or tables are nested too deeply") from None
     except (OSError, ValueError) as error:
         raise BadInputError(f"{path}: {error}") from None
 
@@ -50,8 +52,8 @@ def parse_file(path: Path, text: str) -> KnownFile:
         raise ValueError("it spells [[failure]] or `format` in two ways; use lower case")
     if unknown := document.keys() - {"format", "failure"}:
         raise ValueError(f"unknown key `{min(unknown)}`; a file holds `format` and [[failure]] entries")
-    if document.get("format", FORMAT) != FORMAT:
-        raise ValueError(f"it has format {document['format']!r}, and this layercheck reads format {FORMAT}")
+    if document.get("format", FORMAT) not in range(1, FORMAT + 1):
+        raise ValueError(f"it has format {document['format']!r}, and this layercheck reads formats 1 to {FORMAT}")
     tables = document.get("failure", [])
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
         raise ValueError("each entry must start with [[failure]], in double brackets")
@@ -88,42 +90,53 @@ class KnownFailures:
     """One backend's entries, indexed by case."""
 
     def __init__(self, files: list[KnownFile]) -> None:
-        self._by_name: dict[str, list[Expectation]] = defaultdict(list)
-        self._by_wildcard: dict[str, list[Expectation]] = defaultdict(list)
+        self._by_name: dict[str, list[ApplicableEntry]] = defaultdict(list)
+        self._by_wildcard: dict[str, list[ApplicableEntry]] = defaultdict(list)
         for file in files:
             for index, entry in enumerate(file.entries):
                 self._add(entry, file.origin(index))
 
-    def expectations(self, case: str, target: Target, runtime_version: str) -> list[Expectation]:
+    def applicable(self, subject: Subject) -> list[ApplicableEntry]:
+        case, target = subject.case, subject.target
         found = list(self._by_name.get(case, ()))
-        for pattern, expectations in self._by_wildcard.items():
-            found += expectations if patterns.wildcard_matches(pattern, case) else ()
+        for pattern, entries in self._by_wildcard.items():
+            found += entries if patterns.wildcard_matches(pattern, case) else ()
         return [
-            expectation
-            for expectation in found
-            if target.precision in (expectation.scope.precision or [target.precision])
-            and expectation.entry.applies(target, runtime_version)
-            and not any(names_case(scope, case, target.precision) for scope in expectation.entry.excepted)
+            replace(each, op=subject.op)
+            for each in found
+            if target.precision in (each.scope.precision or [target.precision])
+            and each.entry.applies(subject)
+            and not any(names_case(scope, case, target.precision) for scope in each.entry.excepted)
         ]
 
-    def orphans(self, cases: Collection[str]) -> Iterator[str]:
-        """A message for each pattern that matches none of these cases."""
-        unmatched = [(name, found) for name, found in self._by_name.items() if name not in cases]
+    def orphans(self, cases: Collection[tuple[str, str]]) -> Iterator[str]:
+        """A message for each pattern that matches none of these cases, which are given with their folders."""
+        folders: dict[str, set[str]] = defaultdict(set)
+        for case, folder in cases:
+            folders[case].add(folder)
+        matches = [(name, found, folders.get(name, set())) for name, found in self._by_name.items()]
         for pattern, found in self._by_wildcard.items():
-            unmatched += [] if any(patterns.wildcard_matches(pattern, case) for case in cases) else [(pattern, found)]
-        return (f"{each.origin}: '{name}' matches no case" for name, found in unmatched for each in found)
+            matches.append(
+                (pattern, found, {folder for case, folder in cases if patterns.wildcard_matches(pattern, case)})
+            )
+        for name, found, present in matches:
+            yield from (
+                f"{each.origin}: '{name}' matches no case"
+                for each in found
+                if not any(map(each.entry.reaches, present))
+            )
 
     def _add(self, entry: Entry, origin: str) -> None:
         try:
             for scope in entry.excepted:
                 patterns.expand(scope.id)
             for scope in entry.cases:
-                expectation = Expectation(entry, entry.resolve(scope), origin)
+                applicable = ApplicableEntry(entry, entry.resolve(scope), origin)
                 for pattern in patterns.expand(scope.id):
                     if patterns.has_wildcard(pattern):
-                        self._by_wildcard[pattern].append(expectation)
+                        self._by_wildcard[pattern].append(applicable)
                     else:
-                        self._by_name[patterns.unescape(pattern)].append(expectation)
+                        self._by_name[patterns.unescape(pattern)].append(applicable)
                 if len(self._by_name) + len(self._by_wildcard) > MOST_CASES:
                     raise ValueError(f"the backend's files name more than {MOST_CASES:,} cases")
         except ValueError as error:

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from typing import NamedTuple, TypeVar, cast
+from dataclasses import asdict
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
 
+from layercheck.core.signature import Bound
 from layercheck.core.target import PRECISIONS
 from layercheck.known import patterns
-from layercheck.known.entry import Precision, Scope
+from layercheck.known.entry import Scope
 
 K = TypeVar("K", bound=Hashable)
 
@@ -18,38 +21,43 @@ class Place(NamedTuple):
     precision: str = ""
     input_set: str = ""
     output: str = ""
+    check: int = 0
+    bound: Bound = Bound()
+
+    def as_scope(self) -> Scope:
+        fields = (self.precision, self.check, self.input_set, self.output)
+        return _scope(patterns.escape(self.case), self.bound, *((field,) if field else () for field in fields))
 
 
 def places_of(scope: Scope) -> set[Place]:
     """The places that the scope names outright. Wildcards name none."""
-    return {
-        Place(patterns.unescape(pattern), precision, input_set, output)
-        for pattern in patterns.expand(scope.id)
-        if not patterns.has_wildcard(pattern)
-        for precision in scope.precision or [""]
-        for input_set in scope.inputs or [""]
-        for output in scope.outputs or [""]
-    }
+    cases = [patterns.unescape(each) for each in patterns.expand(scope.id) if not patterns.has_wildcard(each)]
+    fields = product(cases, scope.precision or [""], scope.inputs or [""], scope.outputs or [""], scope.checks or [0])
+    return {Place(*each, scope.bound) for each in fields}
 
 
 def scopes_for(places: Iterable[Place], precisions: Mapping[str, Iterable[str]]) -> list[Scope]:
     """Scopes that name exactly these places. `precisions` has those that a case exists in, where that is known."""
-    inputs = _gather(((place.case, place.precision, place.output), place.input_set) for place in places)
-    outputs = _gather(((case, precision, sets), output) for (case, precision, output), sets in inputs.items())
-    runs = _gather(((case, sets, ports), precision) for (case, precision, sets), ports in outputs.items())
-    names: dict[tuple[tuple[str, ...], ...], list[str]] = defaultdict(list)
-    for (case, sets, ports), found in runs.items():
-        names[() if set(found) >= set(precisions.get(case, PRECISIONS)) else found, sets, ports].append(case)
-    scopes = [
-        Scope(pattern, cast(tuple[Precision, ...], found), sets, ports)
-        for (found, sets, ports), cases in names.items()
-        for pattern in patterns.compress(cases)
-    ]
-    return sorted(scopes, key=lambda scope: (scope.id.lstrip("{"), scope.precision, scope.inputs, scope.outputs))
+    rows: Iterable[tuple[Any, ...]] = (
+        (place.case, place.bound, place.precision, place.check, place.output, place.input_set) for place in places
+    )
+    # Each round gathers the last field into a list, and brings the next one to the end.
+    for _ in range(4):
+        rows = [(*rest[:2], values, *rest[2:]) for rest, values in _gather((row[:-1], row[-1]) for row in rows).items()]
+    names: dict[tuple[Any, ...], list[str]] = defaultdict(list)
+    for case, bound, found, checks, outputs, inputs in rows:
+        is_everywhere = set(found) >= set(precisions.get(case, PRECISIONS))
+        names[bound, () if is_everywhere else found, checks, inputs, outputs].append(case)
+    scopes = [_scope(pattern, *fields) for fields, cases in names.items() for pattern in patterns.compress(cases)]
+    return sorted(scopes, key=lambda scope: (scope.id.lstrip("{"), repr(scope)))
 
 
-def _gather(pairs: Iterable[tuple[K, str]]) -> dict[K, tuple[str, ...]]:
-    gathered: dict[K, set[str]] = defaultdict(set)
+def _scope(pattern: str, bound: Bound, *fields: Any) -> Scope:
+    return Scope(pattern, *fields, **asdict(bound))
+
+
+def _gather(pairs: Iterable[tuple[K, Any]]) -> dict[K, tuple[Any, ...]]:
+    gathered: dict[K, set[Any]] = defaultdict(set)
     for key, value in pairs:
         gathered[key].add(value)
-    return {key: () if "" in values else tuple(sorted(values)) for key, values in gathered.items()}
+    return {key: tuple(sorted(values)) if all(values) else () for key, values in gathered.items()}

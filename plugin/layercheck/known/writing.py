@@ -16,6 +16,7 @@ from layercheck.known.files import FORMAT, KnownFile, parse_file
 
 NEW_FILE = f"format = {FORMAT}\n"
 _HEADER = re.compile(r"\s*\[\[\s*failure\s*\]\]", re.IGNORECASE)
+_STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|(#.*)""")
 
 
 def split_blocks(file: KnownFile) -> tuple[str, list[str]]:
@@ -53,6 +54,17 @@ def render(entry: Entry) -> str:
         elif field.name == "outcome" or value != getattr(defaults, field.name):
             table[field.name] = _item(value)
     return f"[[failure]]\n{tomlkit.dumps(table)}"
+
+
+def comments_of(block: str) -> str:
+    """Every comment in an entry's text, each on a line of its own."""
+    comments = _STRING_OR_COMMENT.findall(block.removesuffix(loose_comments(block)))
+    return "".join(f"{comment}\n" for comment in comments if comment)
+
+
+def with_current_format(preamble: str) -> str:
+    text, count = re.subn(r"(?im)^(\s*format\s*=\s*)\d+", rf"\g<1>{FORMAT}", preamble)
+    return text if count else f"{preamble}\n{NEW_FILE}"
 
 
 def edit(block: str, replaced: Mapping[int, Sequence[Scope]], excepted: Sequence[Scope], stamp: Stamp | None) -> str:

@@ -22,6 +22,9 @@ def prober_for(bench: Bench, whole: Trial, *, pins_shapes: bool = True) -> Probe
 
 
 def diagnose(bench: Bench, whole: Trial, symptom: Failure) -> Finding:
+    whole = whole.showing(symptom)
+    if not symptom.repeatable:
+        return Finding(Cause.UNLOCATED, ("It does not fail in a new worker, so no node can be named.",), evidence=whole)
     try:
         return _diagnose(bench, whole, symptom)
     except BrokenTestError as error:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from layercheck.bundles.packing import pack
 from layercheck.bundles.store import BundleStore
 from layercheck.core import dtypes
-from layercheck.core.compare import format_shape
+from layercheck.core.differences import format_shape
 from layercheck.core.target import Target
 from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs.cases import Draft
 from layercheck.models.diagnosis import diagnose, prober_for
 from layercheck.models.findings import Cause, Finding, quote_failure
 from layercheck.models.profile import Layer, measure_layers
+from layercheck.models.request import Request
 from layercheck.models.trials import Bench, Trial
 from layercheck.scoreboard.document import headline
 
@@ -30,16 +32,24 @@ class Examination:
     layers: Sequence[Layer] = field(default_factory=list)
 
 
-def examine(bench: Bench, draft: Draft, store: BundleStore, seed: int, *, with_layers: bool) -> Examination:
-    whole = bench.attempt("the whole model", draft, is_surprising=lambda failure: True)
+def examine(
+    bench: Bench, draft: Draft, store: BundleStore, request: Request, path: Path, *, with_layers: bool
+) -> Examination:
+    whole = bench.whole(draft)
     symptom = whole.checked.verdict.worst
     finding = diagnose(bench, whole, symptom) if symptom else None
     lines = [*_inputs(whole), *warnings_about(whole), *filter(None, [whole.checked.note])]
     if finding:
         lines += _whole_failure(whole, finding)
-        lines += [*finding.lines, f"It took {bench.conversions} conversions.", *_bundle(bench, finding, store, seed)]
+        lines += [
+            *finding.lines,
+            f"It took {bench.conversions} conversions.",
+            *_bundle(bench, finding, store, request, path),
+        ]
     else:
         lines.append(f"The largest error is {whole.checked.verdict.error:.1e}, relative to the largest output value.")
+        if (follow_up := whole.checked.follow_up) and follow_up.execution.outputs:
+            lines.append(f"That includes {len(follow_up.case.checks)} more tensors, where the outputs say too little.")
     layers = []
     if with_layers and whole.ran:
         try:
@@ -74,9 +84,9 @@ def _whole_failure(whole: Trial, finding: Finding) -> list[str]:
     return ["The whole model:", *quote_failure(whole)]
 
 
-def _bundle(bench: Bench, finding: Finding, store: BundleStore, seed: int) -> Iterator[str]:
+def _bundle(bench: Bench, finding: Finding, store: BundleStore, request: Request, path: Path) -> Iterator[str]:
     if finding.evidence:
         bench.announce(f"{bench.target}: writing a bundle")
-        files = pack(finding.evidence.checked, bench.target, seed, bench.worker)
-        folder = store.save(f"{bench.name}-{bench.target}", files)
+        files = pack(finding.evidence.checked, bench.target, request.seed, bench.worker)
+        folder = store.save(f"{bench.name}-{bench.target}", files, source=f"{path.resolve()} {request}")
         yield f"Bundle: {folder}" if folder else f"No bundle was written: {store.problem}."

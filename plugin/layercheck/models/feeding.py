@@ -11,7 +11,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from layercheck.core import dtypes
-from layercheck.core.compare import format_shape
+from layercheck.core.differences import format_shape
 from layercheck.core.errors import BadInputError
 from layercheck.core.inputs import concrete_shape, default_values, seed_for
 from layercheck.core.model import Array, Shape, TensorSpec

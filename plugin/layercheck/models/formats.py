@@ -58,7 +58,7 @@ def read_keras_file(path: Path, request: Request) -> Frozen:
 
 def from_keras(model: Any, request: Request) -> Frozen:
     _require_weights_fit(model.weights)
-    if not getattr(model, "inputs", None):
+    if not tracing.declares_inputs(model):
         raise BadInputError("the Keras model declares no inputs; give it a keras.Input, or export it as a SavedModel")
     inputs = feeding.with_shapes({spec.name: spec for spec in tracing.keras_inputs(model)}, request.shapes)
     with as_bad_input("the Keras model can't be traced"):

@@ -11,9 +11,9 @@ import tensorflow as tf
 from layercheck.core.case import ORDINARY
 from layercheck.core.model import Array, Tensors
 from layercheck.graphs.cases import Draft
-from layercheck.graphs.graph import Graph, GraphDef, NodeDef, split_tensor
+from layercheck.graphs.graph import Graph, GraphDef, NodeDef, canonical, split_tensor
 from layercheck.graphs.reference import Reference, rejection_breaks_the_test
-from layercheck.models.steps import Layout, Step, canonical
+from layercheck.models.steps import Layout, Step
 
 
 class Cutter:
@@ -58,10 +58,7 @@ class Cutter:
         node, port = split_tensor(tensor)
         if self._graph.nodes[node].op == "Placeholder":
             return node
-        name = f"{node}_given_{port}"
-        while name in self._graph.nodes:
-            name += "_"
-        return name
+        return self._graph.unused_name(f"{node}_given_{port}")
 
     def _add_source(self, definition: GraphDef, name: str, tensor: str, value: Array | None) -> None:
         dtype = tf.as_dtype(self._graph.dtype_of(tensor))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from layercheck.core.compare import format_shape
+from layercheck.core.differences import format_shape
 from layercheck.models.probing import Prober
 from layercheck.models.steps import Step
 from layercheck.models.trials import Trial

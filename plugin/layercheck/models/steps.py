@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from layercheck.core import dtypes
-from layercheck.graphs import traits
-from layercheck.graphs.graph import Graph, NodeDef, split_tensor
+from layercheck.graphs import output_checks
+from layercheck.graphs.graph import Graph, NodeDef, canonical, split_tensor
 
 PLAIN = frozenset(dtypes.ALL) - frozenset(dtypes.COMPLEX)
 """The dtypes to cut at. Converters take complex tensors, lists and handles only inside a graph."""
@@ -39,10 +39,6 @@ class Step:
 
     def __str__(self) -> str:
         return f"'{self.node.name}' ({self.node.op})"
-
-
-def canonical(tensor: str) -> str:
-    return "{}:{}".format(*split_tensor(tensor))
 
 
 class Layout:
@@ -95,7 +91,7 @@ class Layout:
         """The nodes that a converter can fold. A piece gets their values as constants, as in the whole model."""
         constants: set[str] = set()
         for node in order:
-            if node.op == "Placeholder" or node.name in self._nested or traits.is_stateful([node]):
+            if node.op == "Placeholder" or node.name in self._nested or output_checks.is_stateful([node]):
                 continue
             sources = (split_tensor(tensor)[0] for tensor in self.inputs_of(node))
             if (shapes_are_known and node.op in SHAPE_OPS) or constants.issuperset(sources):

@@ -10,16 +10,17 @@ import pytest
 from layercheck.compat import alias, script_options
 from layercheck.core.errors import BadInputError
 from layercheck.pytest_plugin import options
-from layercheck.pytest_plugin.detection import is_layer_test
-from layercheck.pytest_plugin.reporter import Reporter
+from layercheck.pytest_plugin.channels import REPORTER
+from layercheck.pytest_plugin.collecting.detection import is_layer_test
+from layercheck.pytest_plugin.controller.reporter import Reporter
 from layercheck.pytest_plugin.settings import SEED_INPUT, SETTINGS, Settings
 
 if TYPE_CHECKING:
-    from layercheck.pytest_plugin.session import LayerSession
+    from layercheck.pytest_plugin.collecting.collector import Collector
 
-pytest_plugins = ["layercheck.pytest_plugin.fixtures"]
+pytest_plugins = ["layercheck.pytest_plugin.running.fixtures"]
 
-SESSION = pytest.StashKey["LayerSession"]()
+COLLECTOR = pytest.StashKey["Collector"]()
 USES_LAYERCHECK = re.compile(
     rb"^(from|import) (layercheck(\.catalogue)?\s|common\.(tf2?_)?layer_test_class)"
     rb"|^def test\w*\((\s*\w+,)*\s*layer_check\b",
@@ -53,7 +54,7 @@ def pytest_configure(config: pytest.Config) -> None:
     # A conftest's `pytest_plugins` loads this too late for the hook above.
     config.stash.setdefault(alias.ALIAS, alias.CommonAlias(replace=False)).settings = settings
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Reporter(settings), "layercheck-reporter")
+        config.pluginmanager.register(Reporter(settings), REPORTER)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -78,7 +79,7 @@ def pytest_configure_node(node: Any) -> None:
 def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
     if not (config.stash[SETTINGS].flag("fuse") and config.getoption("dist") == "load"):
         return None
-    from layercheck.pytest_plugin.scheduling import BlockScheduling
+    from layercheck.pytest_plugin.controller.scheduling import BlockScheduling
 
     return BlockScheduling(config, log)
 
@@ -86,7 +87,7 @@ def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
 @pytest.hookimpl(optionalhook=True, wrapper=True)
 def pytest_xdist_auto_num_workers(config: pytest.Config) -> Generator[None, int, int]:
     workers = yield
-    from layercheck.pytest_plugin.capacity import fit_to_memory
+    from layercheck.pytest_plugin.controller.capacity import fit_to_memory
 
     return fit_to_memory(workers, config)
 
@@ -99,7 +100,7 @@ def pytest_make_collect_report(
         return (yield)
     collector.config.stash[alias.ALIAS].offer()
     if isinstance(collector, pytest.Module) and _uses_layercheck(collector.path):
-        with _session(collector.config).importing(collector.path):
+        with _collector(collector.config).importing(collector.path):
             return (yield)
     return (yield)
 
@@ -108,7 +109,7 @@ def pytest_make_collect_report(
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, None, None]:
     if not is_layer_test(metafunc):
         return (yield)
-    with _session(metafunc.config).parametrizing(metafunc):
+    with _collector(metafunc.config).parametrizing(metafunc):
         yield
 
 
@@ -116,8 +117,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> Generator[None, None, No
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None, None, None]:
     config.stash[alias.ALIAS].withdraw()
     # Before anyone else's hook, so that -m sees the markers that this adds.
-    if SESSION in config.stash or (config.stash[SETTINGS].ops and items):
-        _session(config).prepare(items)
+    if COLLECTOR in config.stash or (config.stash[SETTINGS].ops and items):
+        _collector(config).prepare(items)
     return (yield)
 
 
@@ -125,10 +126,9 @@ def _uses_layercheck(path: Path) -> bool:
     return path.is_file() and bool(USES_LAYERCHECK.search(path.read_bytes()))
 
 
-def _session(config: pytest.Config) -> "LayerSession":
-    if SESSION not in config.stash:
-        from layercheck.pytest_plugin.session import LayerSession
+def _collector(config: pytest.Config) -> "Collector":
+    if COLLECTOR not in config.stash:
+        from layercheck.pytest_plugin.activation import activate
 
-        config.stash[SESSION] = LayerSession(config.stash[SETTINGS])
-        config.pluginmanager.register(config.stash[SESSION], "layercheck-session")
-    return config.stash[SESSION]
+        config.stash[COLLECTOR] = activate(config.stash[SETTINGS])
+    return config.stash[COLLECTOR]

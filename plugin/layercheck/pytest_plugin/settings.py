@@ -15,6 +15,8 @@ from layercheck.core.errors import BadInputError
 from layercheck.core.target import PRECISIONS, Target
 
 SEED_INPUT = "layercheck_seed"
+FUSED_BLOCK = 192
+"""Under --layer-fuse, the number of items in a row that one process gets, and fuses among."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Settings:
         if chosen and not chosen.is_dir() and not self.flag("update"):
             raise BadInputError(f"the known-failures folder {chosen} doesn't exist")
         return chosen or self.config.rootpath / "known_failures"
+
+    def folder_of(self, test_file: Path) -> str:
+        """As known failures name it: from the folder that holds them, so that the two can move together."""
+        home, root = self.known_failures.parent, self.config.rootpath
+        return Path(os.path.relpath(test_file.parent, home if home.is_relative_to(root) else root)).as_posix()
 
     def flag(self, name: str) -> bool:
         return bool(self.config.getoption(f"layer_{name}") or self.config.getini(f"layer_{name}"))

@@ -13,10 +13,10 @@ import tensorflow as tf
 from layercheck.core.case import Case
 from layercheck.core.model import Array, TensorSpec
 from layercheck.graphs import edits
-from layercheck.graphs.cases import Draft
-from layercheck.graphs.graph import Graph, NodeDef
+from layercheck.graphs.cases import Draft, draft_of
+from layercheck.graphs.graph import Graph, NodeDef, canonical
 from layercheck.models.pieces import Cutter
-from layercheck.models.steps import Step, canonical
+from layercheck.models.steps import Step
 
 T = TypeVar("T")
 Candidate = Callable[[], Draft]
@@ -25,14 +25,14 @@ Axes = Mapping[str, int]
 """The axis to cut, by placeholder or constant."""
 
 
-def draft_of(case: Case) -> Draft:
-    graph = Graph(tf.compat.v1.GraphDef.FromString(case.model.graph))
-    for node in graph.nodes.values():
+def editable_draft(case: Case) -> Draft:
+    draft = draft_of(case)
+    for node in draft.graph.nodes.values():
         # These would describe shapes and nodes that are about to go.
         node.attr.pop("_output_shapes", None)
         node.attr.pop("_class", None)
     outputs = {f"{name}:0": f"{name}:0" for name in case.checks}
-    return Draft(graph, case.input_sets, outputs, expect=case.expect, timeout=case.timeout)
+    return replace(draft, outputs=outputs, requirements=case.requirements, dtype=None)
 
 
 def fewer_input_sets(draft: Draft) -> Iterator[Candidate]:

@@ -1,19 +1,18 @@
 """Runs a bundle's case, or a smaller one, and looks for the recorded fault."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 from layercheck.bundles.reading import Bundle
 from layercheck.core.case import Case
 from layercheck.core.compare import compare
-from layercheck.core.judge import OWN_COMPARISON_REJECTED, OwnComparison
+from layercheck.core.judge import OwnComparison
 from layercheck.core.model import Tensors
-from layercheck.core.verdict import Failure
-from layercheck.pipeline import runner
-from layercheck.pipeline.runner import Checked
-from layercheck.replay.likeness import is_alike
+from layercheck.core.signature import Signature
+from layercheck.core.verdict import Failure, Kind
+from layercheck.pipeline.procedure import Procedure
+from layercheck.pipeline.result import CheckResult
+from layercheck.pipeline.runner import check
 from layercheck.worker.client import Worker
-from layercheck.worker.messages import Job
 
 
 @dataclass(frozen=True)
@@ -22,25 +21,20 @@ class Replayer:
     worker: Worker
     device: str
 
-    def replay(self, case: Case) -> Checked:
-        """In a new worker. Its memory is zeros, which hides an unwritten output, so a pass is tried on dirty memory."""
-        checked = self._in_new_worker(case, dirty_memory=False)
-        return checked if checked.verdict.failures else self._in_new_worker(case, dirty_memory=True)
+    def replay(self, case: Case) -> CheckResult:
+        """In a new worker, and after a pass once more in the same one, on dirty memory.
 
-    def _in_new_worker(self, case: Case, *, dirty_memory: bool) -> Checked:
-        runs = not (case.expect.refused or case.expect.convert_only)
-        job = Job(case.model, self.device, case.input_sets if runs else None, dirty_memory=dirty_memory)
-        with ExitStack() as stack:
-            judge = runner.make_judge(case, stack, self._stand_in_comparison())
-            self.worker.replace()
-            self.worker.submit(case.name, job)
-            execution = self.worker.collect(job, case.timeout, case.timeout)
-            return Checked(case, judge.verdict(execution), judge.expected, execution)
+        New memory is zeros, which hides an unwritten output, and a backend may be right only on its first model.
+        """
+        procedure = Procedure(self.device, retried=(), own_comparison=self._stand_in_comparison(), follows_up=False)
+        self.worker.replace()
+        first = check(case, self.worker, procedure)
+        return first if first.verdict.failures else check(case, self.worker, procedure._replace(dirty_memory=True))
 
     def _stand_in_comparison(self) -> OwnComparison | None:
         """A test's own comparison is not in the bundle. What it rejected stays wrong; the default judges the rest."""
         failures = self.bundle.manifest.failures
-        sets = {failure.input_set for failure in failures if failure.message == OWN_COMPARISON_REJECTED}
+        sets = {failure.input_set for failure in failures if failure.kind is Kind.OWN_COMPARISON}
         checks = self.bundle.case.checks
         rejected = [
             {check.label: outputs[name] for name, check in checks.items()}
@@ -57,5 +51,12 @@ class Replayer:
         return accepts if sets else None
 
 
-def find_alike(original: Failure, checked: Checked) -> Failure | None:
+def is_alike(original: Failure, other: Failure) -> bool:
+    """An explanation may be lost with its evidence, but it may not become another."""
+    return Signature.of(original) == Signature.of(other) and (
+        original.explanation is None or other.explanation in (None, original.explanation)
+    )
+
+
+def find_alike(original: Failure, checked: CheckResult) -> Failure | None:
     return next((failure for failure in checked.verdict.failures if is_alike(original, failure)), None)

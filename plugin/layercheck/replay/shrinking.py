@@ -8,23 +8,22 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from layercheck.core.case import Case, Check
-from layercheck.core.judge import OWN_COMPARISON_REJECTED
+from layercheck.core.case import Case, OutputCheck
 from layercheck.core.tolerance import EXACT
-from layercheck.core.verdict import BrokenTestError, Failure, Outcome, Stage, Verdict
+from layercheck.core.verdict import BrokenTestError, Failure, Kind, Outcome, Stage, Verdict
 from layercheck.graphs.cases import build_case
 from layercheck.pipeline import runner
-from layercheck.pipeline.runner import Checked
+from layercheck.pipeline.procedure import Procedure
+from layercheck.pipeline.result import CheckResult
 from layercheck.replay import reductions
-from layercheck.replay.likeness import is_alike
 from layercheck.replay.reductions import Candidate
-from layercheck.replay.replaying import Replayer, find_alike
+from layercheck.replay.replaying import Replayer, find_alike, is_alike
 
 HANG_SECONDS = 2.0
 """How long a candidate may run before it counts as hanging. The result is confirmed with the case's own limit."""
 
 
-class Size(NamedTuple):
+class CaseSize(NamedTuple):
     """In order of importance."""
 
     nodes: int
@@ -38,23 +37,25 @@ class Size(NamedTuple):
         return f"{self.nodes} nodes, {self.elements} input and constant elements"
 
 
-def size_of(case: Case) -> Size:
+def size_of(case: Case) -> CaseSize:
     nodes = tf.compat.v1.GraphDef.FromString(case.model.graph).node
     shapes = [reductions.constant_shape(node) for node in nodes if node.op == "Const"]
     shapes += [value.shape for feeds in case.input_sets.values() for value in feeds.values()]
-    return Size(len(nodes), len(case.checks), sum(map(math.prod, shapes)), len(case.input_sets), sum(map(len, shapes)))
+    return CaseSize(
+        len(nodes), len(case.checks), sum(map(math.prod, shapes)), len(case.input_sets), sum(map(len, shapes))
+    )
 
 
 def obstacle(case: Case, fault: Failure) -> str | None:
     """Why a case can't be shrunk: only its test knows what is right for another graph."""
     is_about_conversion = (fault.outcome, fault.stage) == (Outcome.MISMATCH, Stage.CONVERT)
-    if case.expect.refused or (is_about_conversion and (case.expect.shapes or case.expect.folded)):
+    if case.requirements.refused or (is_about_conversion and (case.requirements.shapes or case.requirements.folded)):
         return "what its test requires of the converter holds only for this graph"
-    return "its test's own comparison is not in the bundle" if fault.message == OWN_COMPARISON_REJECTED else None
+    return "its test's own comparison is not in the bundle" if fault.kind is Kind.OWN_COMPARISON else None
 
 
 class Shrinker:
-    def __init__(self, replayer: Replayer, failed: Checked, fault: Failure, seconds: float) -> None:
+    def __init__(self, replayer: Replayer, failed: CheckResult, fault: Failure, seconds: float) -> None:
         self._replayer = replayer
         self._fault = fault
         self._deadline = time.monotonic() + seconds
@@ -65,13 +66,13 @@ class Shrinker:
         self.trials = 0
         self.ran_out_of_time = False
 
-    def shrink(self, on_progress: Callable[[Size], None]) -> Checked:
+    def shrink(self, on_progress: Callable[[CaseSize], None]) -> CheckResult:
         """The smallest case that also fails in a new worker, with only its failures of that kind."""
         known = 0
         while known < len(self._steps):
             known = len(self._steps)
             for reduction in reductions.REDUCTIONS:
-                while self._advance(reduction(reductions.draft_of(self._steps[-1].case))):
+                while self._advance(reduction(reductions.editable_draft(self._steps[-1].case))):
                     on_progress(size_of(self._steps[-1].case))
         replays = (self._replayer.replay(step.case) for step in reversed(self._steps[1:]))
         best = next((checked for checked in replays if find_alike(self._fault, checked)), self._steps[0])
@@ -98,12 +99,12 @@ class Shrinker:
         current = self._steps[-1].case
         draft = candidate()
         case = build_case(
-            current.name, replace(draft, expect=replace(draft.expect, folded=False)), self._model.precision
+            current.name, replace(draft, requirements=replace(draft.requirements, folded=False)), self._model.precision
         )
         checks = {spec.name: self._inherit(case.checks[spec.name], spec.dtype) for spec in case.model.outputs}
         return replace(case, checks=checks, op=current.op if current.op in case.ops else None)
 
-    def _inherit(self, check: Check, dtype: str) -> Check:
+    def _inherit(self, check: OutputCheck, dtype: str) -> OutputCheck:
         """An output keeps its label and tolerance. A new one is judged like the wrong one, if it has that dtype."""
         if kept := self._steps[-1].case.checks.get(check.label.removesuffix(":0")):
             return replace(check, label=kept.label, tolerance=kept.tolerance)
@@ -123,13 +124,13 @@ class Shrinker:
         self._tried.add(key)
         return len(self._tried) > count
 
-    def _try(self, case: Case) -> Checked:
+    def _try(self, case: Case) -> CheckResult:
         """A crash is confirmed in a new worker at once, because an earlier candidate may have damaged the heap."""
         self.trials += 1
-        return runner.check(
-            case,
-            self._replayer.worker,
+        procedure = Procedure(
             self._replayer.device,
-            is_surprising=lambda failure: failure.outcome is Outcome.CRASH,
-            run_timeout=min(HANG_SECONDS, case.timeout),
+            retried=(Outcome.CRASH,),
+            shorter_wait=lambda stage, input_set: HANG_SECONDS if stage is Stage.RUN else None,
+            follows_up=False,
         )
+        return runner.check(case, self._replayer.worker, procedure).repeatable_part()

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from layercheck.backends import registry
 from layercheck.bundles.reading import Bundle
 from layercheck.core import machine
-from layercheck.core.case import Promise
+from layercheck.core.case import ComparisonMode
 from layercheck.core.compare import compare
 from layercheck.core.target import Target
-from layercheck.pipeline.runner import Checked
+from layercheck.pipeline.result import CheckResult
 from layercheck.replay.replaying import find_alike
 
 
-def describe_replay(bundle: Bundle, target: Target, checked: Checked) -> Iterator[str]:
+def describe_replay(bundle: Bundle, target: Target, checked: CheckResult) -> Iterator[str]:
     recorded = bundle.manifest
     fault, was_on = recorded.headline, Target(recorded.backend, recorded.device, recorded.precision)
     yield recorded.case
@@ -34,10 +34,10 @@ def _changes(bundle: Bundle, target: Target) -> Iterator[str]:
     return (f"  {name} was {then[name]}, is {value}" for name, value in now.items() if then.get(name, value) != value)
 
 
-def _reference_moved(bundle: Bundle, checked: Checked) -> bool:
+def _reference_moved(bundle: Bundle, checked: CheckResult) -> bool:
     return not bundle.case.stateful and any(
         compare(bundle.expected[set_name][name], outputs[name], check.tolerance).problem
         for set_name, outputs in checked.expected.items()
         for name, check in bundle.case.checks.items()
-        if check.promise is Promise.VALUES and name in bundle.expected.get(set_name, {})
+        if check.mode is ComparisonMode.VALUES and name in bundle.expected.get(set_name, {})
     )

@@ -10,12 +10,11 @@ from pathlib import Path
 import msgspec
 
 from layercheck.core.errors import BadInputError
-from layercheck.core.verdict import Outcome
+from layercheck.core.verdict import SEVERITY, Outcome
 from layercheck.results.records import FORMAT, CaseResult, NoVerdict, Record, RunEnd, RunStart
 
 MAX_FILE_BYTES = 512 * 2**20
 MISSING_SHARDS_NAMED = 20
-SEVERITY = {outcome: rank for rank, outcome in enumerate(Outcome)}
 _DECODER = msgspec.json.Decoder(Record)
 
 CaseKey = tuple[str, str, str, str]
@@ -94,6 +93,8 @@ def _records(path: Path) -> Iterator[tuple[int, Record]]:
         try:
             if line.strip():
                 yield number, _decode(line)
+        except RecursionError:
+            raise BadInputError(f"{path}:{number}: this line is nested too deeply") from None
         except ValueError as error:
             if number == len(lines) and _is_torn(line):
                 yield number, RunEnd(complete=False)
@@ -112,7 +113,7 @@ def _content(path: Path) -> bytes:
 def _decode(line: bytes) -> Record:
     record: Record = _DECODER.decode(line)
     match record:
-        case RunStart(format=version) if version != FORMAT:
+        case RunStart(format=version) if not 1 <= version <= FORMAT:
             raise msgspec.ValidationError(f"unknown format {version}")
         case RunStart(shard=shard) if shard and not 1 <= shard.group <= shard.splits:
             raise msgspec.ValidationError(f"there is no shard {shard.group} of {shard.splits}")
@@ -125,6 +126,8 @@ def _is_torn(line: bytes) -> bool:
     """A killed run can leave the first part of a line."""
     try:
         msgspec.json.decode(line, type=msgspec.Raw)
+    except RecursionError:
+        return False
     except msgspec.DecodeError as error:
         # A line cut inside a number is reported as malformed, not as truncated.
         return line.lstrip().startswith(b"{") and ("truncated" in str(error) or not line.endswith(b"}"))
@@ -135,14 +138,14 @@ def _explain(line: bytes, error: ValueError) -> str:
     if not isinstance(error, msgspec.ValidationError):
         return f"{error}. A results file is UTF-8, with one JSON object on each line"
     if (version := _format_of(line)) > FORMAT:
-        return f"this file has format {version}, and this layercheck reads format {FORMAT}; upgrade layercheck"
+        return f"this file has format {version}, and this layercheck reads formats 1 to {FORMAT}; upgrade layercheck"
     return f"{error}; choose from {', '.join(Outcome)}" if "$.outcome" in str(error) else str(error)
 
 
 def _format_of(line: bytes) -> int:
     try:
         return msgspec.json.decode(line, type=_Format).format
-    except ValueError:
+    except (ValueError, RecursionError):
         return FORMAT
 
 

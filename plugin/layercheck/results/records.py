@@ -1,10 +1,14 @@
 """The lines of a results file: one RunStart, then a line per case, then a RunEnd unless the run was killed."""
 
+from typing import Self
+
 import msgspec
 
-from layercheck.core.verdict import Outcome, Stage
+from layercheck.core.signature import Signature
+from layercheck.core.verdict import Failure, Outcome, Size, Stage
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `failures`, and otherwise reads as it is."""
 
 
 class Shard(msgspec.Struct, frozen=True):
@@ -24,6 +28,21 @@ class RunStart(msgspec.Struct, tag="run", kw_only=True, forbid_unknown_fields=Tr
     shard: Shard | None = None
 
 
+class FailureRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    signature: Signature
+    input_set: str | None
+    output: str | None
+    size: Size | None
+
+    @classmethod
+    def of(cls, failure: Failure) -> Self:
+        return cls(Signature.of(failure), failure.input_set, failure.output, failure.size)
+
+    @property
+    def place(self) -> str:
+        return " ".join(filter(None, (self.signature.outcome, self.signature.stage, self.input_set, self.output)))
+
+
 class CaseResult(msgspec.Struct, tag="case", kw_only=True, forbid_unknown_fields=True):
     id: str
     case: str
@@ -38,7 +57,8 @@ class CaseResult(msgspec.Struct, tag="case", kw_only=True, forbid_unknown_fields
     known: bool
     stage: Stage | None = None
     failing: list[str] = []
-    """One "outcome stage input-set output" per failure, to see when a failing case fails differently."""
+    """One "outcome stage input-set output" for each place that fails."""
+    failures: list[FailureRecord] = []
     fixed: bool = False
     """A known failure was expected and did not happen."""
     error: float = 0.0

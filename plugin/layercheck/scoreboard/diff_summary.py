@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from layercheck.core.verdict import Outcome
 from layercheck.results.records import CaseResult
 from layercheck.scoreboard.board import ops_of
-from layercheck.scoreboard.diff import Change, Diff, Kind
+from layercheck.scoreboard.diff import Change, ChangeKind, Diff
 from layercheck.scoreboard.document import Block, Heading, Listing, Paragraph, first, headline
 from layercheck.scoreboard.summary import broken_listing, name_of
 
@@ -44,11 +44,11 @@ def _by_op(changes: Iterable[Change]) -> dict[str, list[Change]]:
     return dict(sorted(groups.items()))
 
 
-def _line(kind: Kind, change: Change) -> str:
+def _line(kind: ChangeKind, change: Change) -> str:
     result, before = change.result, change.before
-    if kind == Kind.MISSING:
+    if kind == ChangeKind.MISSING:
         return f"{name_of(result)}: was {_state(result)}"
-    if before and kind == Kind.GROWTH:
+    if before and kind == ChangeKind.GROWTH:
         return f"{name_of(result)}: error {before.error:.1e} -> {result.error:.1e}"
     states = " -> ".join(_state(each) for each in (before, result) if each)
     return f"{name_of(result)}: {states}" + (f"; {headline(result.message)}" if result.message else "")

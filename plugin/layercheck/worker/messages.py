@@ -9,7 +9,7 @@ LIST_DEVICES = "devices"
 
 
 class Job(NamedTuple):
-    """The worker answers after converting, after loading, after each input set, and with None once it is clean."""
+    """The worker answers on receipt, after converting, after loading, after each input set, and once it is clean."""
 
     model: Model
     device: str
@@ -28,3 +28,5 @@ class Conversion(NamedTuple):
 class Raised(NamedTuple):
     message: str
     unsupported: bool
+    is_about_graph: bool
+    """False for trouble with the machine or the installation, which says nothing about the graph."""

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Client, Connection
 from typing import Any
@@ -40,8 +41,10 @@ class WorkerDiedError(Exception):
 
 
 class WorkerProcess:
-    def __init__(self, backend: str) -> None:
+    def __init__(self, backend: str, factory: str, environment: Mapping[str, str]) -> None:
         self.backend = backend
+        self._factory = factory
+        self._environment = environment
         self._key = secrets.token_hex()
         self._connection: Connection | None = None
         self._worker: psutil.Process | None = None
@@ -90,11 +93,11 @@ class WorkerProcess:
         # Our own import path, so that the worker finds a backend wherever we did.
         path = {"PYTHONPATH": os.pathsep.join(sys.path)}
         supervisor = subprocess.Popen(
-            [sys.executable, "-P", "-m", "layercheck.worker.supervisor", self.backend],
+            [sys.executable, "-P", "-m", "layercheck.worker.supervisor", self.backend, self._factory],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env={**DEFAULT_ENVIRONMENT, **os.environ, **ENVIRONMENT, **path},
+            env={**DEFAULT_ENVIRONMENT, **os.environ, **ENVIRONMENT, **self._environment, **path},
         )
         _tell(supervisor, self._key)
         return supervisor

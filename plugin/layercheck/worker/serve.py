@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from layercheck.backends.protocol import Backend, Run
+from layercheck.core.errors import ConverterNotReachedError
 from layercheck.core.model import Tensors
 from layercheck.worker.messages import LIST_DEVICES, Conversion, Job, Raised
 
@@ -19,6 +20,7 @@ JOB_MARK = b"\0job\0"
 """Written to stderr before each job, so that a crash is shown with its own output only."""
 LONGEST_MESSAGE = 4000
 M_PERTURB = -6
+NOT_ABOUT_THE_GRAPH = (ConverterNotReachedError, ImportError, MemoryError, NameError, OSError)
 
 
 def serve(backend: Backend, connection: Connection, scratch: Path) -> None:
@@ -28,6 +30,7 @@ def serve(backend: Backend, connection: Connection, scratch: Path) -> None:
             if request == LIST_DEVICES:
                 connection.send(list(backend.devices()))
                 continue
+            connection.send(True)
             os.write(2, JOB_MARK)
             folder = Path(tempfile.mkdtemp(dir=scratch))
             if request.dirty_memory:
@@ -68,7 +71,7 @@ def _describe(backend: Backend, error: Exception) -> Raised:
     unsupported = backend.lacks_support(message)
     if len(message) > LONGEST_MESSAGE:
         message = f"{message[: LONGEST_MESSAGE // 2]}\n[...]\n{message[-LONGEST_MESSAGE // 2 :]}"
-    return Raised(message, unsupported)
+    return Raised(message, unsupported, not isinstance(error, NOT_ABOUT_THE_GRAPH))
 
 
 def _fill_new_memory(byte: int) -> None:

@@ -1,4 +1,4 @@
-"""The process between pytest and a worker: `python -m layercheck.worker.supervisor BACKEND`.
+"""The process between pytest and a worker: `python -m layercheck.worker.supervisor BACKEND FACTORY`.
 
 It runs no model, so it stays responsive whatever the worker does. It keeps the tail of the worker's output, stops a
 worker that eats memory, and kills the worker when its own stdin closes, which happens however pytest ends. Where
@@ -11,6 +11,7 @@ import gc
 import json
 import multiprocessing
 import os
+import pkgutil
 import queue
 import shutil
 import signal
@@ -18,10 +19,13 @@ import sys
 import tempfile
 import threading
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, Listener
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import cast
 
 import psutil
 
@@ -62,8 +66,8 @@ class OutputTail:
 
 
 class Supervisor:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, create: Callable[[], Backend]) -> None:
+        self.create = create
         self.replies = os.fdopen(os.dup(1), "w", buffering=1)
         # Not sys.stdin: a forked worker closes that, and would wait for the lock that the reading thread holds.
         self.requests = os.fdopen(os.dup(0))
@@ -79,7 +83,7 @@ class Supervisor:
     def run(self) -> None:
         threading.Thread(target=self._follow_requests, daemon=True).start()
         try:
-            backend = _start_backend(self.name) if FORKS else None
+            backend = _start_backend(self.create) if FORKS else None
             while self.wanted.acquire():
                 self._supervise_one(backend)
         except Exception as error:
@@ -90,7 +94,7 @@ class Supervisor:
     def _supervise_one(self, backend: Backend | None) -> None:
         ready, announce = multiprocessing.Pipe(duplex=False)
         context = multiprocessing.get_context("fork") if FORKS else multiprocessing.get_context("spawn")
-        worker = context.Process(target=_work, args=(self.name, backend, self.key, self.scratch, announce))
+        worker = context.Process(target=_work, args=(self.create, backend, self.key, self.scratch, announce))
         worker.start()
         self.worker = worker
         announce.close()
@@ -134,10 +138,14 @@ def _watch(worker: BaseProcess) -> str | None:
     return note
 
 
-def _start_backend(name: str) -> Backend:
+def _create(name: str, factory: str) -> Backend:
+    return cast(Backend, pkgutil.resolve_name(factory)()) if factory else create_backend(name)
+
+
+def _start_backend(create: Callable[[], Backend]) -> Backend:
     sys.modules[telemetry.BLOCKED_MODULE] = None  # type: ignore[assignment]
     gc.disable()
-    backend = create_backend(name)
+    backend = create()
     backend.start()
     # The runtime's own objects live as long as the process. Frozen, no collection walks them again.
     gc.freeze()
@@ -145,9 +153,11 @@ def _start_backend(name: str) -> Backend:
     return backend
 
 
-def _work(name: str, backend: Backend | None, key: bytes, scratch: Path, announce: Connection) -> None:
+def _work(
+    create: Callable[[], Backend], backend: Backend | None, key: bytes, scratch: Path, announce: Connection
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    backend = backend or _start_backend(name)
+    backend = backend or _start_backend(create)
     # An abstract socket has no file to leave behind, and no path to grow too long.
     with Listener(f"\0layercheck-{uuid.uuid4().hex}" if sys.platform == "linux" else None, authkey=key) as listener:
         announce.send(os.fsdecode(listener.address))
@@ -159,4 +169,4 @@ if __name__ == "__main__":
     # Ctrl-C reaches the whole process group. pytest decides when this process ends, by closing its stdin.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    Supervisor(sys.argv[1]).run()
+    Supervisor(partial(_create, *sys.argv[1:])).run()

@@ -1,0 +1,1 @@
+"""Finds layer tests, and makes one item of each for each target."""

@@ -1,0 +1,1 @@
+"""What happens in the one process that sees every report."""

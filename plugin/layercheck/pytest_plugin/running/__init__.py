@@ -1,0 +1,1 @@
+"""Runs one layer test, and puts what it found on its report."""
