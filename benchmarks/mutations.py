@@ -79,13 +79,13 @@ def measure(cases, seed):
     entries = KnownFailures(backend_files(LAYER_TESTS / "known_failures", "openvino"))
     with closing(Worker("openvino")) as worker:
         for op, case in cases:
-            subject = Subject(case.name, ".", op, Target("openvino"), versions["openvino"])
+            subject = Subject(case.name, ".", op, Target("openvino"), versions["openvino"], seed)
             known = Known(entries.applicable(subject), Stamp.of_run(versions, "CPU", seed))
             procedure = Procedure(is_known=known.covers)
             result = check(case, worker, procedure)
             if known.damages_worker:
                 worker.replace()
-            assert all(map(known.covers, result.verdict.failures)), f"{case.name} is red as it is"
+            assert all(map(known.covers, result.verdict.failures)), f"{case.name} is red as it is: {result.verdict}"
             has_mismatch = any(failure.outcome is Outcome.MISMATCH for failure in result.verdict.failures)
             groups = [ALL_THAT_RUN] + [KNOWN_MISMATCH] * (has_mismatch and case.dtype in dtypes.FLOATS)
             with TensorFlowOracle(case, result.expected) as oracle:

@@ -45,7 +45,7 @@ OUTCOMES = st.dictionaries(st.sampled_from(RUNS), st.frozensets(st.sampled_from(
 
 
 def subject(case, precision="FP32"):
-    return Subject(case, ".", case[:3], Target("b", "CPU", precision), "1")
+    return Subject(case, ".", case[:3], Target("b", "CPU", precision), "1", 0)
 
 
 def observe(case, *failures, precision="FP32", stamp=STAMP):

@@ -10,6 +10,8 @@ from layercheck.core.model import TensorSpec
 from layercheck.graphs import tracing
 from layercheck.graphs.cases import Draft, build_case
 from layercheck.graphs.graph import Graph
+from layercheck.models.loading import draft_of
+from layercheck.models.request import Request
 from layercheck.pipeline.runner import check
 
 f32 = np.float32
@@ -43,6 +45,9 @@ PLANTED = {
     "one subtraction": (tf.subtract, LARGE, "zeros negated"),
     "a subtraction and a product": (lambda a, b: (a - b) * 3, LARGE, "zeros negated tenth_off"),
     "a product and a subtraction": (lambda a, b: 2 * a - b, [f32([5e6 + 4]), f32([1e7])], "zeros negated"),
+    "a sum of two": (lambda a, b: tf.add_n([a, -b]), LARGE, "zeros"),
+    "a subtraction in a branch": (lambda a, b: tf.cond(a[0] > 0, lambda: a - b, lambda: a), LARGE, "zeros"),
+    "a softmax spelt out": (lambda x: tf.exp(x) / tf.reduce_sum(tf.exp(x)), [LOGITS * f32(1.5)], "only_largest"),
     "a sine": (tf.sin, [f32([6e5, 9e5])], "zeros tenth_off"),
     "a bf16 square": (tf.square, [dtypes.as_array(BATCH[0] / 3, "bfloat16")], "tenth_off"),
     "two bf16 products": (lambda x: tf.square(x) * x, [dtypes.as_array(BATCH[0] / 3, "bfloat16")], "tenth_off"),
@@ -90,7 +95,7 @@ def test_a_draw_in_a_v1_branch_is_shared_too(workers):
 
 CENTRED = RNG.uniform(-80, 80, [6, 3000]).astype(f32)
 OPEN = {
-    "zeros within a range": (lambda x: tf.quantization.fake_quant_with_min_max_args(x, -5, 0), [f32([2, 7])]),
+    "zeros within a range": (lambda x: tf.quantization.fake_quant_with_min_max_args(x, -300, 0), [f32([2, 7])]),
     "nothing but rounding": (lambda x: x @ WEIGHTS @ OTHER - x @ (WEIGHTS @ OTHER), [BATCH]),
     "a sum that cancels": (lambda x: tf.reduce_sum(x, 1), [CENTRED - CENTRED.mean(1, keepdims=True) + f32(1e-3)]),
     "a softmax of NaN": (tf.nn.softmax, [f32([[3, np.nan, 1]])]),
@@ -131,6 +136,16 @@ def test_a_model_that_hardly_depends_on_its_input_has_its_inner_tensors_compared
     done = run("--layer-backend=faulty").expect(passed=1, failed=2)
     assert done.outcomes == {"test_whole[none]": "pass", "test_whole[blind]": "mismatch", "test_layer": "mismatch"}
     done.result.stdout.fnmatch_lines(["First node at fault: *fault__blind*", "This is an inner tensor.*", "Bundle: *"])
+
+
+@pytest.mark.parametrize("precision", ["FP32", "FP16"])
+def test_inner_tensors_that_underflow_or_change_shape_are_no_false_alarm(workers, precision):
+    keras.utils.set_random_seed(0)
+    layers = fresh_model("none").layers
+    model = keras.Sequential([keras.Input([5, 6], 1), keras.layers.LSTM(6), *layers])
+    result = check(build_case("case", draft_of(model, Request()), precision), workers["onnxruntime"])
+    assert result.follow_up.execution.outputs
+    assert not result.verdict.failures
 
 
 def test_a_model_that_follows_its_input_is_converted_once(workers):

@@ -42,9 +42,17 @@ def test_no_number_changes_a_message(text, first, second):
 @given(ERRORS, st.integers(1, 1000), st.integers(0, 10_000), st.sampled_from([None, "zeros", "negated"]))
 def test_a_bound_admits_its_own_failure_with_a_margin_and_no_other_answer(size, wrong, right, answer):
     bound = Bound.around(Size(size, wrong, wrong + right, answer))
-    assert bound.admits(Size(3 * size, min(2 * wrong, wrong + right), wrong + right, answer))
+    assert bound.admits(Size(min(1.1 * size, 1e30), wrong, wrong + right, answer))
+    larger = Size(3 * size, min(2 * wrong, wrong + right), wrong + right, answer)
+    assert bound.for_another_seed(larger).admits(larger)
     assert not bound.admits(Size(101 * size, wrong, wrong + right, answer))
     assert not bound.admits(Size(size, wrong, wrong + right, None if answer else "zeros"))
+
+
+def test_a_bound_is_widened_only_for_inputs_that_follow_the_seed():
+    bound = Bound.around(Size(0.5, 10, 60))
+    seeded, fixed = (bound.for_another_seed(Size(0.1, 1, 60, fixed_inputs=each)) for each in (False, True))
+    assert (bound, fixed, seeded) == (Bound(0.7, 0.2), bound, Bound(21, 0.5))
 
 
 def test_one_gross_element_does_not_cover_a_whole_output():

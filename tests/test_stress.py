@@ -141,7 +141,7 @@ def test_a_stopped_run_leaves_its_results_and_no_process(hanging_run, pytester, 
 
 
 STUCK_REFERENCE = """
-    import pathlib, signal
+    import pathlib, signal, time
     import pytest
     import tensorflow as tf
 
@@ -158,6 +158,9 @@ STUCK_REFERENCE = """
     def test_endless(layer_check, timeout):
         pathlib.Path("started").touch()
         layer_check(lambda x: tf.while_loop(lambda y: y > 0, lambda y: [y * 1.0], [x]), 1.0, timeout=timeout)
+
+    def test_busy(layer_check):
+        layer_check(with_side_effect(lambda: time.sleep(600)), 1.0, timeout=1)
 
     def test_blocked(layer_check):
         with tf.Graph().as_default() as graph:
@@ -191,8 +194,8 @@ def test_a_crash_inside_tensorflow_names_the_case_and_keeps_the_update(run, pyte
 def test_a_hang_inside_tensorflow_costs_one_case(run, pytester, monkeypatch):
     monkeypatch.setattr("layercheck.graphs.reference.LEAST_TIMEOUT", 1.0)
     pytester.makepyfile(test_stuck=STUCK_REFERENCE)
-    stuck = run("-k", "blocked or after or (endless and not 600)").expect(failed=2, passed=1)
-    assert [line["message"].count("TensorFlow itself gave no answer in 1 s") for line in stuck.lines[1:3]] == [1, 1]
+    stuck = run("-k", "blocked or busy or after or (endless and not 600)").expect(failed=3, passed=1)
+    assert [line["message"].count("TensorFlow itself gave no answer in 1 s") for line in stuck.lines[1:4]] == [1] * 3
 
 
 @posix_only

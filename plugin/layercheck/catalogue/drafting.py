@@ -1,7 +1,7 @@
 """Builds a catalogue case's graph and input sets."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -32,7 +32,9 @@ class _Slot:
 @lru_cache(maxsize=len(PRECISIONS))
 def case_for(variant: Variant, seed: int, precision: str) -> Case:
     """A case's targets run one after another, and share it."""
-    return build_case(variant.name, draft_for(variant, seed, precision), precision)
+    case = build_case(variant.name, draft_for(variant, seed, precision), precision)
+    is_seeded = any(isinstance(slot.operand, Data) and not slot.operand.const for slot in _slots(variant))
+    return replace(case, fixed_sets=frozenset(case.input_sets).difference((ORDINARY, RESHAPED, AGAIN) * is_seeded))
 
 
 def draft_for(variant: Variant, seed: int, precision: str) -> Draft:

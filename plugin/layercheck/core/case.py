@@ -71,3 +71,5 @@ class Case:
     timeout: float = DEFAULT_TIMEOUT
     stateful: bool = False
     """Whether a second run on the same inputs may give other outputs."""
+    fixed_sets: frozenset[str] = frozenset()
+    """The input sets that are known to be the same under every seed."""

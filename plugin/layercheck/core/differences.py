@@ -11,8 +11,8 @@ from layercheck.core.verdict import Answer, Kind, Size
 WORST_SHOWN = 4
 LONGEST_VALUE = 60
 LARGEST_ERROR = 1e30
-TELLING_INTEGERS = 8
-"""Fewer than these are zeros, or negated, by chance too often."""
+TELLING_INTEGERS = 4
+"""With fewer distinct integers than this, another fault gives zeros or the negation by chance too often."""
 
 
 class Difference(NamedTuple):
@@ -39,8 +39,20 @@ def layout_differences(expected: Array, actual: Array) -> list[Difference]:
         found.append(Difference(Kind.DTYPE, f"dtype is {got}, expected {want}", f"{got} for {want}"))
     if expected.shape != actual.shape:
         message = f"shape is {format_shape(actual.shape)}, expected {format_shape(expected.shape)}"
-        found.append(Difference(Kind.SHAPE, message, rank_detail(actual.shape, expected.shape)))
+        found.append(
+            Difference(Kind.SHAPE, message, rank_detail(actual.shape, expected.shape), _strangers(expected, actual))
+        )
     return found
+
+
+def _strangers(expected: Array, actual: Array) -> Size | None:
+    """Elements of two shapes can't be paired. But most wrong shapes come from selecting wrongly among right values."""
+    if expected.dtype != actual.dtype or expected.dtype == object:
+        return None
+    with np.errstate(all="ignore"):
+        want, got = dtypes.widened(expected), dtypes.widened(actual)
+        strangers = int((~np.isin(got, want) & ~np.isnan(got)).sum())
+    return Size(0.0, strangers, got.size, "zeros" if got.size and not got.any() else None)
 
 
 def element_difference(kind: Kind, expected: Array, got: Array, wrong: Array, advice: str) -> Difference:
@@ -59,7 +71,7 @@ def element_difference(kind: Kind, expected: Array, got: Array, wrong: Array, ad
 def plain_answer(want: Array, got: Array) -> Answer | None:
     """For a wrong output: whether it is nothing but zeros, or the right one negated."""
     dtype = dtypes.name_of(want.dtype)
-    if dtype == "string" or (dtype not in dtypes.INEXACT and want.size < TELLING_INTEGERS):
+    if dtype == "string" or (dtype not in dtypes.INEXACT and len(np.unique(want)) < TELLING_INTEGERS):
         return None
     if not got.any():
         return "zeros"

@@ -1,7 +1,7 @@
 """Turns a backend's execution of a case into a verdict."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Protocol
 
@@ -53,8 +53,13 @@ class Judge:
                 error = max(error, comparison.error)
                 label = self.case.checks[name].label if name else None
                 cause = self._explain(set_name, name, actual) if name and comparison.differences else None
-                failures += [_mismatch(each, Stage.RUN, set_name, label, cause) for each in comparison.differences]
+                differences = (self._noting_fixed_inputs(each, set_name) for each in comparison.differences)
+                failures += [_mismatch(each, Stage.RUN, set_name, label, cause) for each in differences]
         return Verdict(tuple(failures), error)
+
+    def _noting_fixed_inputs(self, difference: Difference, set_name: str) -> Difference:
+        size = difference.size and replace(difference.size, fixed_inputs=set_name in self.case.fixed_sets)
+        return difference._replace(size=size)
 
     def _explain(self, set_name: str, name: str, actual: Tensors) -> str | None:
         case, check = self.case, self.case.checks[name]

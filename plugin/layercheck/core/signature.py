@@ -23,13 +23,16 @@ _INCIDENTAL = re.compile(
 # A word with a digit is a size, an address, a dtype or a generated name, unless it is spelt like an op.
 _STEADY_WORD = re.compile(r"\b(?:[A-Z][A-Za-z0-9]*|[^\W\d]+)\b")
 
-ERROR_MARGIN = 4
-NOISY_ERROR_MARGIN = 30
+ROUNDING_ERROR, SLIGHT_ERROR, GROSS_ERROR = 1e-5, 2.5e-3, 0.2
+FEW_ELEMENTS = 4
+"""In so few, a gross fault may look ten times smaller by chance."""
+MARGIN_FOR_CPUS = 1.2
+MARGIN_FOR_SEEDS = 4
+WIDE_MARGIN = 30
 """Rounding errors and gross errors both vary far more from seed to seed than the errors between them."""
-ROUNDING_ERROR, GROSS_ERROR = 1e-5, 0.2
-SHARE_MATTERS_FROM = 0.01
 SPARE_ELEMENTS = 6
-SHARES = (0.001, 0.01, 0.1, 0.3, 0.6)
+COARSE_STEPS, FINE_STEPS = (1, 3, 10), (1, 1.5, 2, 3, 5, 7, 10)
+"""Bounds are rounded up to these, so that many cases can share one."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +81,27 @@ class Bound:
 
     @classmethod
     def around(cls, size: Size | None) -> Self:
-        """Round numbers, with a margin for other seeds and CPUs."""
+        """Round numbers, with a margin for other CPUs."""
         if size is None:
             return cls()
-        margin = ERROR_MARGIN if ROUNDING_ERROR <= size.error < GROSS_ERROR else NOISY_ERROR_MARGIN
-        max_error = _round_up(size.error * margin)
-        # How many elements a slight error pushes past the tolerance is a matter of chance.
-        if 0 < max_error <= SHARE_MATTERS_FROM:
-            return cls(max_error, None, size.answer)
-        share = (2 * size.wrong + SPARE_ELEMENTS) / max(1, size.elements)
-        return cls(max_error, next((step for step in SHARES if step >= share), None), size.answer)
+        if 0 < size.error <= SLIGHT_ERROR:
+            # This is rounding, which a CPU changes as much as a seed does. How many elements it reaches is chance.
+            margin = WIDE_MARGIN if size.error < ROUNDING_ERROR else MARGIN_FOR_SEEDS
+            return cls(_round_up(size.error * margin, COARSE_STEPS), None, size.answer)
+        max_error, share = (_round_up(each * MARGIN_FOR_CPUS, FINE_STEPS) for each in (size.error, size.share))
+        return cls(max_error, share if share < 1 else None, size.answer)
+
+    def for_another_seed(self, size: Size | None) -> "Bound":
+        """With a margin for other inputs, if the seed changes those behind `size`."""
+        if size is None or size.fixed_inputs:
+            return self
+        max_error, share = self.max_error, self.max_share
+        if max_error:
+            is_few = (share or 1) * size.elements <= FEW_ELEMENTS
+            max_error *= WIDE_MARGIN if max_error > GROSS_ERROR / (10 if is_few else 1) else MARGIN_FOR_SEEDS
+        return Bound(
+            max_error, None if share is None else 2 * share + SPARE_ELEMENTS / max(1, size.elements), self.answer
+        )
 
     def admits(self, size: Size | None) -> bool:
         if size is None or self == Bound():
@@ -99,8 +113,8 @@ class Bound:
         )
 
 
-def _round_up(value: float) -> float:
+def _round_up(value: float, steps: tuple[float, ...]) -> float:
     if not value:
         return 0.0
     power = math.floor(math.log10(value))
-    return next(step for step in (float(f"{digit}e{power}") for digit in (1, 3, 10)) if step >= value)
+    return next(step for step in (float(f"{digit}e{power}") for digit in steps) if step >= value)

@@ -35,8 +35,9 @@ class Tolerance:
 
     def around_zeros(self, input_magnitude: float) -> float:
         """The absolute part for a reference of only zeros, which has no magnitude of its own."""
-        rounding = (self.resolution or 0.0) * max(1.0, input_magnitude)
-        return max(self.atol, min(self.rtol, rounding, input_magnitude / 1000 or rounding))
+        if not self.resolution:
+            return self.atol
+        return max(self.atol, min(self.rtol, input_magnitude / 1000 or self.resolution))
 
     def clear_of_zero(self, magnitude: float) -> float:
         if self.resolution is None:

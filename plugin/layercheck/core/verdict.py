@@ -51,9 +51,12 @@ class Size:
     error: float
     """The relative tolerance at which its finite elements would pass."""
     wrong: int
+    """In an output of another shape, the elements whose values the right one doesn't hold at all."""
     elements: int
     answer: Answer | None = None
     """Set where the whole output is zeros, or is the right one negated."""
+    fixed_inputs: bool = False
+    """Whether the inputs are known to be the same under every seed."""
 
     @property
     def share(self) -> float:

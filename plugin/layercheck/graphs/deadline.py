@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import dataclass
 from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -12,18 +13,26 @@ Jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
 UNWIND_SECONDS = 1
 
 
-def run_within(seconds: float, work: Callable[[], T], cancel: Callable[[], None]) -> T:
-    """Raises TimeoutError. Work that `cancel` can't stop runs on unheeded, and a new thread takes over."""
-    result: Future[T] = Future()
-    _jobs().put((work, result))
-    try:
-        return result.result(seconds)
-    finally:
-        if not result.done():
-            _jobs().put(None)
-            _jobs.cache_clear()
-            cancel()
-            wait([result], UNWIND_SECONDS)
+@dataclass
+class Deadline:
+    seconds: float
+    cancel: Callable[[], None]
+    was_missed: bool = False
+    """Also after Ctrl-C."""
+
+    def run(self, work: Callable[[], T]) -> T:
+        """Raises TimeoutError. Work that `cancel` can't stop runs on unheeded, and a new thread takes over."""
+        result: Future[T] = Future()
+        _jobs().put((work, result))
+        try:
+            return result.result(self.seconds)
+        finally:
+            if not result.done():
+                self.was_missed = True
+                _jobs().put(None)
+                _jobs.cache_clear()
+                threading.Thread(target=self.cancel, daemon=True).start()  # It may wait for the work.
+                wait([result], UNWIND_SECONDS)
 
 
 @cache

@@ -40,6 +40,8 @@ def with_same_draws(case: Case) -> Case | None:
     outputs |= {tensor: tensor for tensor in _computed_operands(graph, fed, lineage.computed) if tensor not in drawn}
     if not outputs:
         return None
+    for number, node in enumerate(fed):
+        node.attr["seed"].i, node.attr["seed2"].i = 1, number  # So that a failure is the same in the next run.
     input_sets = _feed_draws(graph, sorted(drawn) if fed else [], case)
     if has_frames:
         _pool_draws(graph.definition.node, in_function=False)

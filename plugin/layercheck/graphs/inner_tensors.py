@@ -23,6 +23,8 @@ MOST_TENSORS = 200
 BLURRING = 100
 WIDEST_BLUR = 0.05
 """An output hardly depends on the inputs if others move it by less than BLURRING tolerances, or than this."""
+UNDERFLOW_MARGIN = 1024
+"""Fresh weights shrink values until they underflow. In f16, this reaches up to the smallest normal number."""
 READS_NO_VALUES = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 PLUMBING = frozenset({"Const", "Identity", "Placeholder"})
 
@@ -41,11 +43,12 @@ def with_inner_tensors(case: Case, oracle: Oracle) -> Case | None:
     exposed = build_case(case.name, replace(draft, outputs={tensor: tensor for tensor in chosen}), case.model.precision)
     # A test's flat tolerance would swallow the small values that this is about, but its leniency carries over.
     rtol = max(case.checks[name].tolerance.rtol for name in numb)
-    checks = {
-        name: replace(check, tolerance=replace(check.tolerance, rtol=max(rtol, check.tolerance.rtol)))
-        for name, check in exposed.checks.items()
-    }
-    return replace(exposed, checks=checks)
+    return replace(exposed, checks={name: _for_inner_tensor(check, rtol) for name, check in exposed.checks.items()})
+
+
+def _for_inner_tensor(check: OutputCheck, rtol: float) -> OutputCheck:
+    own = check.tolerance
+    return replace(check, tolerance=replace(own, rtol=max(rtol, own.rtol), atol=UNDERFLOW_MARGIN * own.atol))
 
 
 def _numb_outputs(case: Case, oracle: Oracle) -> list[str]:

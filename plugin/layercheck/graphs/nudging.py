@@ -3,7 +3,7 @@
 A model's inputs are the same bits on both sides, so one subtraction or sine of them is nudged nowhere.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -15,6 +15,7 @@ from layercheck.core.tolerance import DOUBLES
 from layercheck.graphs import output_checks
 from layercheck.graphs.edits import new_constant, new_node
 from layercheck.graphs.graph import SWITCHES, Graph, GraphDef, NodeDef, canonical
+from layercheck.graphs.reference import LOOPS
 
 REACH = "layercheck_reach"
 """The new input, an f64 scalar: how many nudges to move by."""
@@ -53,7 +54,7 @@ def _operands_to_nudge(graph: Graph) -> Iterator[tuple[NodeDef, int]]:
     computed = output_checks.lineage_of(graph, nodes).computed
     # New nodes can't reach into a v1 loop or branch, so there the model's inputs stand in for all.
     has_frames = any(node.op in SWITCHES for node in nodes)
-    for node in nodes:
+    for node in () if has_frames and _rounds_once(graph, nodes) else nodes:
         rounds = any(map(output_checks.computes, graph.with_called([node])))
         operands = [
             (position, graph.node_of(tensor))
@@ -62,7 +63,7 @@ def _operands_to_nudge(graph: Graph) -> Iterator[tuple[NodeDef, int]]:
         ]
         if has_frames:
             chosen = [position for position, source in operands if source.op == "Placeholder"]
-        elif node.op in WELL_ROUNDED and not _is_complex(graph, node):
+        elif _rounds_once(graph, [node]):
             chosen = [position for position, source in operands if source.name in computed]
         else:
             # Weights are many, and nudging what they multiply does as well.
@@ -71,9 +72,16 @@ def _operands_to_nudge(graph: Graph) -> Iterator[tuple[NodeDef, int]]:
         yield from ((node, position) for position in chosen)
 
 
-def _is_complex(graph: Graph, node: NodeDef) -> bool:
-    """A complex product is a sum of real ones."""
-    return any(dtype in dtypes.COMPLEX for _, dtype in graph.ports(node))
+def _rounds_once(graph: Graph, nodes: Sequence[NodeDef]) -> bool:
+    """Whether all that these nodes and their branches compute is one well-rounded op."""
+    parts = list(graph.with_called(nodes))
+    computing = [part for part in parts if output_checks.computes(part)]
+    if len(computing) != 1 or any(part.op in LOOPS for part in parts):
+        return False
+    (node,) = computing
+    # A complex product is a sum of real ones.
+    is_complex = any(dtype in dtypes.COMPLEX for _, dtype in graph.ports(node))
+    return not is_complex and (node.op in WELL_ROUNDED or (node.op == "AddN" and len(node.input) <= 2))
 
 
 def _is_constant(graph: Graph, node: NodeDef) -> bool:

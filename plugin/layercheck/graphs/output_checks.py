@@ -1,9 +1,10 @@
 """What a graph's ops say about how each output can be compared."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -95,13 +96,15 @@ def checks_for(
     return checks
 
 
-def descendants(nodes: Iterable[NodeDef], roots: Iterable[str]) -> set[str]:
+def descendants(
+    nodes: Iterable[NodeDef], roots: Iterable[str], inputs_of: Callable[[NodeDef], Iterable[str]] = attrgetter("input")
+) -> set[str]:
     """The roots, and those of the nodes that depend on one."""
     pending = list(roots)
     found = set(pending)
     consumers = defaultdict(list)
     for node in nodes if pending else ():
-        for tensor in node.input:
+        for tensor in inputs_of(node):
             consumers[split_tensor(tensor)[0]].append(node.name)
     while pending:
         reached = set(consumers[pending.pop()]) - found
@@ -120,10 +123,13 @@ def lineage_of(graph: Graph, nodes: Sequence[NodeDef]) -> Lineage:
         descendants(nodes, (name for name, op in computing if op in STEPS or op.startswith("FakeQuant"))),
         descendants(nodes, (name for name, part in parts if is_unseeded(part))),
         descendants(nodes, (name for name, part in parts if is_stateful([part]))),
-        descendants(
-            (node for node in nodes if node.op not in EXPONENTIALS), (name for name, op in computing if op not in sharp)
-        ),
+        descendants(nodes, (name for name, op in computing if op not in sharp), _blurring_inputs),
     )
+
+
+def _blurring_inputs(node: NodeDef) -> Sequence[str]:
+    """A quotient is small because its dividend is."""
+    return [] if node.op in EXPONENTIALS else node.input[: 1 if node.op in ("Div", "RealDiv") else None]
 
 
 def computes(node: NodeDef) -> bool:

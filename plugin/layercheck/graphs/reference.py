@@ -13,7 +13,7 @@ from tensorflow.core.protobuf import config_pb2
 from layercheck.core.case import DEFAULT_TIMEOUT, Case
 from layercheck.core.model import Array, Tensors
 from layercheck.core.verdict import BrokenTestError
-from layercheck.graphs.deadline import run_within
+from layercheck.graphs.deadline import Deadline
 from layercheck.graphs.graph import SWITCHES, GraphDef
 
 T = TypeVar("T")
@@ -56,8 +56,8 @@ class Reference:
             self.session = tf.compat.v1.Session(graph=imported, config=_config(has_loop=not LOOPS.isdisjoint(ops)))
         self._fetches = {name: name if ":" in name else f"{name}:0" for name in fetches}
         self._has_switch = not ops.isdisjoint(SWITCHES)
-        self._is_cancelled = False
-        self._timeout = max(timeout, LEAST_TIMEOUT)
+        # Closing a session ends its loops and waits, though not a kernel that is busy.
+        self._deadline = Deadline(max(timeout, LEAST_TIMEOUT), cancel=self.session.close)
         self._runs: dict[tuple[str, ...], tuple[tuple[str, ...], Any]] = {}
 
     @classmethod
@@ -70,10 +70,10 @@ class Reference:
         return self.in_time(lambda: self.run_unguarded(feeds))
 
     def in_time(self, work: Callable[[], T]) -> T:
-        if not self._is_cancelled:
+        if not self._deadline.was_missed:
             with suppress(TimeoutError):
-                return run_within(self._timeout, work, self._cancel)
-        raise BrokenTestError(f"TensorFlow itself gave no answer in {self._timeout:g} s")
+                return self._deadline.run(work)
+        raise BrokenTestError(f"TensorFlow itself gave no answer in {self._deadline.seconds:g} s")
 
     def run_unguarded(self, feeds: Tensors) -> Tensors:
         fed = tuple(f"{name}:0" for name in feeds)
@@ -92,13 +92,10 @@ class Reference:
             return fetched, lambda *values: self.session.run(fetched, dict(zip(fed, values, strict=True)))
         return fetched, self.session._make_callable_from_options(config_pb2.CallableOptions(feed=fed, fetch=fetched))
 
-    def _cancel(self) -> None:
-        self._is_cancelled = True
-        self.session.close()  # This ends loops and waits, but not a kernel that is busy.
-
     def close(self) -> None:
-        self._runs.clear()
-        self.session.close()
+        if not self._deadline.was_missed:
+            self._runs.clear()
+            self.session.close()
 
 
 def _as_array(value: Any) -> Array:

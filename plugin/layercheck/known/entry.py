@@ -64,6 +64,7 @@ class Subject:
     op: str | None
     target: Target
     runtime_version: str
+    seed: int
 
 
 class Scope(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -170,11 +171,14 @@ class ApplicableEntry:
     entry: Entry
     scope: Scope
     origin: str
-    op: str | None = None
-    """The case's op under test."""
+    subject: Subject
 
     def covers(self, failure: Failure) -> bool:
-        return self.is_about(failure) and self.scope.bound.admits(failure.size)
+        return self.is_about(failure) and self.bound_for(failure).admits(failure.size)
+
+    def bound_for(self, failure: Failure) -> Bound:
+        is_recorded_seed = self.entry.recorded is None or self.entry.recorded.seed in (None, self.subject.seed)
+        return self.scope.bound if is_recorded_seed else self.scope.bound.for_another_seed(failure.size)
 
     def is_about(self, failure: Failure) -> bool:
         """Whatever its size."""
@@ -183,7 +187,7 @@ class ApplicableEntry:
             (not scope.checks or failure.check in scope.checks)
             and (not scope.inputs or failure.input_set in scope.inputs)
             and (not scope.outputs or failure.output in scope.outputs)
-            and self.entry.describes(failure, self.op)
+            and self.entry.describes(failure, self.subject.op)
         )
 
 

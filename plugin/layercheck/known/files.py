@@ -3,8 +3,9 @@
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from layercheck.core.errors import BadInputError
 from layercheck.known import patterns
@@ -86,12 +87,18 @@ def _matches(pattern: str, case: str) -> bool:
     return patterns.unescape(pattern) == case
 
 
+class _Listed(NamedTuple):
+    entry: Entry
+    scope: Scope
+    origin: str
+
+
 class KnownFailures:
     """One backend's entries, indexed by case."""
 
     def __init__(self, files: list[KnownFile]) -> None:
-        self._by_name: dict[str, list[ApplicableEntry]] = defaultdict(list)
-        self._by_wildcard: dict[str, list[ApplicableEntry]] = defaultdict(list)
+        self._by_name: dict[str, list[_Listed]] = defaultdict(list)
+        self._by_wildcard: dict[str, list[_Listed]] = defaultdict(list)
         for file in files:
             for index, entry in enumerate(file.entries):
                 self._add(entry, file.origin(index))
@@ -102,7 +109,7 @@ class KnownFailures:
         for pattern, entries in self._by_wildcard.items():
             found += entries if patterns.wildcard_matches(pattern, case) else ()
         return [
-            replace(each, op=subject.op)
+            ApplicableEntry(*each, subject)
             for each in found
             if target.precision in (each.scope.precision or [target.precision])
             and each.entry.applies(subject)
@@ -131,12 +138,12 @@ class KnownFailures:
             for scope in entry.excepted:
                 patterns.expand(scope.id)
             for scope in entry.cases:
-                applicable = ApplicableEntry(entry, entry.resolve(scope), origin)
+                listed = _Listed(entry, entry.resolve(scope), origin)
                 for pattern in patterns.expand(scope.id):
                     if patterns.has_wildcard(pattern):
-                        self._by_wildcard[pattern].append(applicable)
+                        self._by_wildcard[pattern].append(listed)
                     else:
-                        self._by_name[patterns.unescape(pattern)].append(applicable)
+                        self._by_name[patterns.unescape(pattern)].append(listed)
                 if len(self._by_name) + len(self._by_wildcard) > MOST_CASES:
                     raise ValueError(f"the backend's files name more than {MOST_CASES:,} cases")
         except ValueError as error:

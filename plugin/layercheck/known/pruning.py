@@ -89,7 +89,7 @@ class _Pruner:
             (each, failure)
             for each in ran
             for failure in each.failures
-            if ApplicableEntry(self.entry, place.as_scope(), "", each.subject.op).covers(failure)
+            if ApplicableEntry(self.entry, place.as_scope(), "", each.subject).covers(failure)
         ]
         # The updater has always written `recorded`, and writes `folder` from format 2 on.
         if self.entry.recorded and self.entry.folder is None:
@@ -104,6 +104,6 @@ class _Pruner:
             if not names_case(scope, *run) or any(names_case(exception, *run) for exception in self.entry.excepted):
                 continue
             naming = [other for other in map(self.entry.resolve, self.entry.cases) if names_case(other, *run)]
-            applicable = [ApplicableEntry(self.entry, other, "", each.subject.op) for other in naming]
+            applicable = [ApplicableEntry(self.entry, other, "", each.subject) for other in naming]
             if not any(other.covers(failure) for other in applicable for failure in each.failures):
                 self.passing.add(Place(*run))

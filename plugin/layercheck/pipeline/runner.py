@@ -8,17 +8,13 @@ from layercheck.core.execution import Execution
 from layercheck.core.judge import Judge, Oracle
 from layercheck.core.signature import Signature
 from layercheck.core.verdict import Failure, Outcome, Stage, Verdict
-from layercheck.graphs.draws import with_same_draws
-from layercheck.graphs.inner_tensors import with_inner_tensors
 from layercheck.graphs.oracle import TensorFlowOracle
+from layercheck.pipeline.follow_ups import follow_up_for, joined
 from layercheck.pipeline.procedure import DEFAULT_PROCEDURE, Procedure
 from layercheck.pipeline.result import CheckResult
 from layercheck.pipeline.second_opinion import second_opinion
 from layercheck.worker.client import Worker
 from layercheck.worker.messages import Job
-
-SAME_DRAWS = "This is with the same random draws given to both sides."
-INNER_TENSORS = "This is an inner tensor. They are compared because the outputs hardly depend on the inputs."
 
 
 def check(case: Case, worker: Worker, procedure: Procedure = DEFAULT_PROCEDURE) -> CheckResult:
@@ -32,12 +28,10 @@ def check(case: Case, worker: Worker, procedure: Procedure = DEFAULT_PROCEDURE) 
             return _with_retry(result, _run_and_judge(case, worker, oracle, afresh), suspects, earlier)
         if not (procedure.follows_up and result.execution.outputs) or procedure.own_comparison:
             return result
-        follow_up, circumstance = with_same_draws(case), SAME_DRAWS
-        if follow_up is None and not result.verdict.failures:
-            follow_up, circumstance = with_inner_tensors(case, oracle), INNER_TENSORS
+        follow_up = follow_up_for(result, oracle)
     if follow_up is None:
         return result
-    return _with_follow_up(result, check(follow_up, worker, procedure._replace(follows_up=False)), circumstance)
+    return joined(result, follow_up, check(follow_up.case, worker, procedure._replace(follows_up=False)))
 
 
 def _run_and_judge(case: Case, worker: Worker, oracle: Oracle, procedure: Procedure) -> CheckResult:
@@ -89,20 +83,4 @@ def _with_retry(
     execution = again.execution if first.execution.shapes is None else first.execution
     return replace(
         first, verdict=replace(first.verdict, failures=tuple(failures)), execution=replace(execution, outputs=outputs)
-    )
-
-
-def _with_follow_up(result: CheckResult, later: CheckResult, circumstance: str) -> CheckResult:
-    """The follow-up's graph is ours and not the user's, so a backend that can't take it is not blamed for that."""
-    wrong = tuple(
-        replace(each, circumstance=" ".join(filter(None, (circumstance, each.circumstance))))
-        for each in later.verdict.failures
-        if each.outcome is Outcome.MISMATCH
-    )
-    stopped = next((each for each in later.verdict.failures if each.outcome is not Outcome.MISMATCH), None)
-    what = "the values around its random ops" if circumstance == SAME_DRAWS else "its inner tensors"
-    note = f"{result.case.name}: {what} were not compared: {stopped.outcome} at {stopped.stage}" if stopped else None
-    verdict = Verdict(result.verdict.failures + wrong, max(result.verdict.error, later.verdict.error))
-    return replace(
-        result, verdict=verdict, note=note, follow_up=replace(later, verdict=replace(later.verdict, failures=wrong))
     )

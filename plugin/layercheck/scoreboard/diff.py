@@ -99,7 +99,8 @@ def _is_more_wrong(old: Sequence[FailureRecord], new: FailureRecord) -> bool:
     """For an output that was wrong before: whether it now is in another way, or by more than chance explains."""
     before = [each for each in old if each.place == new.place and each.signature.kind]
     return bool(before) and not any(
-        each.signature == new.signature and Bound.around(each.size).admits(new.size) for each in before
+        each.signature == new.signature and Bound.around(each.size).for_another_seed(new.size).admits(new.size)
+        for each in before
     )
 
 

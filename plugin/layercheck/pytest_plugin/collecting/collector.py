@@ -103,7 +103,9 @@ class Collector:
         name, target, variant = fanout.case_name(item, assignment), assignment.target, assignment.variant
         versions = registry.versions(target.backend)
         op = variant.op.name if variant else markers.declared_op(item)
-        subject = Subject(name, self._folder_of(item.path), op, target, next(iter(versions.values())))
+        subject = Subject(
+            name, self._folder_of(item.path), op, target, next(iter(versions.values())), self.settings.seed
+        )
         entries = self._known[target.backend].applicable(subject)
         if variant is None:
             markers.add_implied_markers(item)

@@ -43,7 +43,7 @@ def marked_entries(item: pytest.Item, subject: Subject) -> list[ApplicableEntry]
         except ValueError as error:
             raise BadInputError(f"{item.nodeid}: bad known_failure marker: {error}") from None
         if entry.applies(subject) and precision in (entry.precision or [precision]):
-            found.append(ApplicableEntry(entry, entry.resolve(Scope("")), "its known_failure marker", subject.op))
+            found.append(ApplicableEntry(entry, entry.resolve(Scope("")), "its known_failure marker", subject))
     return found
 
 

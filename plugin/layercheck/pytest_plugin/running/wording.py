@@ -32,12 +32,12 @@ def _outgrown(unexpected: Sequence[Failure], known: Known) -> Iterator[str]:
     for failure in unexpected:
         for each in known.outgrown(failure):
             assert failure.size is not None
-            yield f"It is more wrong than is known ({_excess(each.scope.bound, failure.size)}): {each.origin}"
+            yield f"It is more wrong than is known ({_excess(each.bound_for(failure), failure.size)}): {each.origin}"
 
 
 def _excess(bound: Bound, size: Size) -> str:
     if size.answer != bound.answer:
         return f"the answer is {size.answer or 'another one'}, and was {bound.answer or 'another one'}"
     if bound.max_error is not None and size.error > bound.max_error:
-        return f"an error of {size.error:.2g}, where max_error is {bound.max_error:g}"
-    return f"a share of {size.share:.2g} of the elements, where max_share is {bound.max_share:g}"
+        return f"an error of {size.error:.2g}, where {bound.max_error:.2g} is allowed"
+    return f"a share of {size.share:.2g} of the elements, where {bound.max_share:.2g} is allowed"
