@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from layercheck.core import dtypes
 from layercheck.core.model import TensorSpec
+from layercheck.core.seeding import seeded
 from layercheck.graphs import tracing
 from layercheck.graphs.cases import Draft, build_case
 from layercheck.graphs.graph import Graph
@@ -140,9 +141,8 @@ def test_a_model_that_hardly_depends_on_its_input_has_its_inner_tensors_compared
 
 @pytest.mark.parametrize("precision", ["FP32", "FP16"])
 def test_inner_tensors_that_underflow_or_change_shape_are_no_false_alarm(workers, precision):
-    keras.utils.set_random_seed(0)
-    layers = fresh_model("none").layers
-    model = keras.Sequential([keras.Input([5, 6], 1), keras.layers.LSTM(6), *layers])
+    with seeded(0):
+        model = keras.Sequential([keras.Input([5, 6], 1), keras.layers.LSTM(6), *fresh_model("none").layers])
     result = check(build_case("case", draft_of(model, Request()), precision), workers["onnxruntime"])
     assert result.follow_up.execution.outputs
     assert not result.verdict.failures

@@ -1,9 +1,9 @@
 """A known failure, as a TOML entry or a marker states it, and the one matcher for both."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -12,30 +12,13 @@ from packaging.specifiers import SpecifierSet
 from layercheck.core import machine
 from layercheck.core.signature import Bound, Signature
 from layercheck.core.target import Target
-from layercheck.core.verdict import Answer, Failure, Kind, Outcome, Stage
+from layercheck.core.verdict import Answer, Failure, Kind, Stage
 
 Precision = Literal["FP32", "FP16"]
 FailingOutcome = Literal["mismatch", "unsupported", "error", "crash", "timeout", "accepted"]
 
 CheckNumber = Annotated[int, msgspec.Meta(ge=1)]
 Limit = Annotated[float, msgspec.Meta(ge=0)]
-
-_LISTS = {
-    *("outcome", "kind", "normalised_message", "backend", "device", "precision", "os", "arch"),
-    *("checks", "inputs", "outputs", "cases", "except"),
-}
-_SPELLINGS: dict[str, Callable[[str], str]] = {
-    "outcome": str.lower,
-    "stage": str.lower,
-    "kind": str.lower,
-    "answer": str.lower,
-    "folder": lambda text: text.replace("\\", "/"),
-    "backend": str.lower,
-    "device": str.upper,
-    "precision": str.upper,
-    "os": machine.canonical_os,
-    "arch": machine.canonical_arch,
-}
 
 
 class Stamp(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -189,42 +172,3 @@ class ApplicableEntry:
             and (not scope.outputs or failure.output in scope.outputs)
             and self.entry.describes(failure, self.subject.op)
         )
-
-
-def parse_entry(fields: Mapping[str, Any]) -> Entry:
-    """Raises ValueError with the field at fault."""
-    try:
-        return msgspec.convert(_normalise(fields), Entry)
-    except msgspec.ValidationError as error:
-        raise ValueError(f"{error}{_choices(str(error))}".replace("`$.", "`")) from None
-
-
-def _normalise(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Lets people write one value for a list, a pattern for a scope, and keys and names in any letter case."""
-    normal: dict[str, Any] = {}
-    for written, value in fields.items():
-        key = written.lower()
-        if key in normal:
-            raise ValueError(f"`{key}` is given twice")
-        items = list(value) if isinstance(value, list | tuple) else [value]
-        if key in ("cases", "except"):
-            items = [{"id": item} if isinstance(item, str) else item for item in items]
-        items = [_normalise(item) if isinstance(item, Mapping) else item for item in items]
-        items = [_SPELLINGS[key](item) if key in _SPELLINGS and isinstance(item, str) else item for item in items]
-        normal[key] = items if key in _LISTS or isinstance(value, list | tuple) else items[0]
-    return normal
-
-
-def _choices(problem: str) -> str:
-    if "unknown field" in problem:
-        owner = Scope if "$.cases" in problem or "$.except" in problem else Stamp if "$.recorded" in problem else Entry
-        return f"; the keys are {', '.join(owner.__struct_encode_fields__)}"
-    choices: dict[str, Iterable[str]] = {
-        "outcome": list(Outcome)[1:],
-        "stage": Stage,
-        "kind": Kind,
-        "answer": ("zeros", "negated"),
-        "precision": ("FP32", "FP16"),
-        "os": ("linux", "macos", "windows"),
-    }
-    return next((f"; choose from {', '.join(values)}" for key, values in choices.items() if f".{key}" in problem), "")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from layercheck.core.errors import BadInputError
 from layercheck.known import patterns
-from layercheck.known.entry import ApplicableEntry, Entry, Scope, Subject, parse_entry
+from layercheck.known.entry import ApplicableEntry, Entry, Scope, Subject
+from layercheck.known.parsing import parse_entry
 
 FORMAT = 2
 """Format 1 lacks the keys that tie an entry to one kind, size, message, check and folder, and so reads as it is."""

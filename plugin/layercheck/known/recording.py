@@ -6,7 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from layercheck.core.signature import Signature
+from layercheck.core.signature import SLIGHT_ERROR, Signature
 from layercheck.core.verdict import Failure, Outcome, Stage
 from layercheck.known.entry import Entry, FailingOutcome, Scope
 from layercheck.known.observation import Observation
@@ -30,12 +30,9 @@ def _likely_cause(observation: Observation, failure: Failure) -> object:
     """An error's message tells its cause. Without one, failures are kept apart unless they share an explanation."""
     if failure.outcome in (Outcome.UNSUPPORTED, Outcome.ERROR):
         return None
-    subject = observation.subject
-    return failure.explanation or (
-        subject.op or subject.case.partition("[")[0],
-        failure.check,
-        failure.size and failure.size.answer,
-    )
+    subject, size = observation.subject, failure.size
+    symptom = size and (size.answer, size.error <= SLIGHT_ERROR)
+    return failure.explanation or (subject.op or subject.case.partition("[")[0], failure.check, symptom)
 
 
 def _entry_for(group: Sequence[Seen], cause: Entry | None) -> Entry:

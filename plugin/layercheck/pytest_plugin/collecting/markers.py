@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from layercheck.core.errors import BadInputError
-from layercheck.known.entry import ApplicableEntry, Scope, Subject, parse_entry
+from layercheck.known.entry import ApplicableEntry, Scope, Subject
+from layercheck.known.parsing import parse_entry
 
 PRECOMMIT = ("precommit", "precommit_tf_fe")
 

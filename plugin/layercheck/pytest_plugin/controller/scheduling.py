@@ -4,7 +4,7 @@ from typing import Any
 
 from xdist.scheduler import LoadScheduling
 
-from layercheck.pytest_plugin.settings import FUSED_BLOCK as BLOCK
+from layercheck.pytest_plugin.settings import FUSED_BLOCK
 
 
 class BlockScheduling(LoadScheduling):  # type: ignore[misc]
@@ -12,5 +12,6 @@ class BlockScheduling(LoadScheduling):  # type: ignore[misc]
         # A worker keeps its last test until it gets more, so the next block comes before the current one ends.
         if num > 0 and self.pending:
             super()._send_tests(
-                node, BLOCK - self.pending[0] % BLOCK if len(self.node2pending[node]) < BLOCK // 8 else 0
+                node,
+                FUSED_BLOCK - self.pending[0] % FUSED_BLOCK if len(self.node2pending[node]) < FUSED_BLOCK // 8 else 0,
             )

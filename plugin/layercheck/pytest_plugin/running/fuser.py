@@ -69,11 +69,8 @@ class Fuser:
     def _run_batch(self, first: LayerTest, items: Sequence[pytest.Item]) -> None:
         if len(items) < 2:
             return
-        cases, procedures = (
-            [self._cases[item] for item in items],
-            [item.stash[LAYER_TEST].procedure() for item in items],
-        )
-        results = check_together(cases, first.worker, procedures)
+        procedures = [item.stash[LAYER_TEST].procedure() for item in items]
+        results = check_together([self._cases[item] for item in items], first.worker, procedures)
         batch = _Batch(len(items), waiting=len(items))
         if isinstance(results, Failure):
             batch.failure = results

@@ -9,7 +9,8 @@ from layercheck.core import seeding
 from layercheck.core.errors import BadInputError
 from layercheck.core.verdict import BrokenTestError
 from layercheck.pytest_plugin.running.fixtures import LAYER_TEST
-from layercheck.pytest_plugin.running.layer_test import LayerFailure, LayerTest, RunContext
+from layercheck.pytest_plugin.running.layer_test import LayerTest, RunContext
+from layercheck.pytest_plugin.running.progress import LayerFailure
 from layercheck.pytest_plugin.running.reports import attach_payload
 
 

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -17,9 +17,10 @@ from layercheck.known.assessment import Known, describe_place
 from layercheck.known.entry import Subject
 from layercheck.pipeline.procedure import HEAP_DAMAGE, Procedure
 from layercheck.pipeline.result import CheckResult
+from layercheck.pytest_plugin.running.progress import FailedCheck, LayerFailure, Progress
 from layercheck.pytest_plugin.running.wording import describe_failures, listing
 from layercheck.pytest_plugin.settings import Settings
-from layercheck.results.records import CaseResult, FailureRecord, NoVerdict
+from layercheck.results.records import CaseResult, FailureRecord
 from layercheck.worker.client import Worker
 from layercheck.worker.pool import Workers
 
@@ -29,16 +30,6 @@ if TYPE_CHECKING:
 
 KNOWN_HANG_SECONDS = 10.0
 """An update waits the case's whole timeout, so it notices a hang that has become an even slower answer."""
-
-
-class LayerFailure(pytest.fail.Exception, AssertionError):  # type: ignore[name-defined,misc]
-    """Shown without a traceback, like pytest.fail, and caught like any failed assertion."""
-
-    __module__ = "builtins"
-
-    def __init__(self, message: str, *, is_verdict: bool = True) -> None:
-        pytest.fail.Exception.__init__(self, message, pytrace=False)
-        self.is_verdict = is_verdict
 
 
 @dataclass
@@ -52,29 +43,6 @@ class RunContext:
     @property
     def is_updating(self) -> bool:
         return self.settings.flag("update")
-
-
-class FailedCheck(NamedTuple):
-    result: CaseResult
-    checked: CheckResult
-    unexpected: list[Failure]
-    target: Target
-
-
-@dataclass
-class Progress:
-    """What one run of a test has found so far."""
-
-    checks: int = 0
-    input_sets: set[str] = field(default_factory=set)
-    failures: list[Failure] = field(default_factory=list)
-    results: list[CaseResult] = field(default_factory=list)
-    failed_checks: list[FailedCheck] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    cut_short: list[NoVerdict] = field(default_factory=list)
-    """The subtests that were broken or skipped."""
-    has_failed_subtest: bool = False
-    is_in_body: bool = False
 
 
 @dataclass(repr=False, eq=False)

@@ -9,7 +9,8 @@ from layercheck.bundles.manifest import BUNDLE_LIMIT, TOO_LARGE, size_of
 from layercheck.core.verdict import Outcome
 from layercheck.known.observation import Observation
 from layercheck.pytest_plugin.channels import PAYLOAD
-from layercheck.pytest_plugin.running.layer_test import FailedCheck, LayerFailure, LayerTest, Progress
+from layercheck.pytest_plugin.running.layer_test import LayerTest
+from layercheck.pytest_plugin.running.progress import FailedCheck, LayerFailure, Progress
 from layercheck.recording.agreement import WrongAnswer
 from layercheck.recording.payload import PackedBundle, Payload
 from layercheck.results.records import NoVerdict
