@@ -109,7 +109,7 @@ def _is_consistent(case: Case, graph: Graph) -> bool:
         and list(case.model.inputs) == graph.placeholders
         and bool(outputs)
         and case.golden.keys() <= outputs == case.checks.keys() <= graph.nodes.keys()
-        and bool(case.input_sets or case.requirements.refused or case.requirements.convert_only)
+        and (bool(case.input_sets) or not case.requirements.runs)
         and all(feeds.keys() == inputs for feeds in case.input_sets.values())
         and all(check.indices in (None, *outputs) for check in case.checks.values())
         and all(check.operand for check in needing_operand)

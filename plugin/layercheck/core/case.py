@@ -53,6 +53,10 @@ class Requirements:
     refused: bool = False
     convert_only: bool = False
 
+    @property
+    def runs(self) -> bool:
+        return not (self.refused or self.convert_only)
+
 
 @dataclass(frozen=True)
 class Case:

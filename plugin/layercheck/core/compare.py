@@ -66,7 +66,7 @@ def _compare_elements(expected: Array, got: Array, tolerance: Tolerance, roundin
         return Comparison()
     if dtype not in dtypes.INEXACT:
         advice = f"No tolerance would pass: {dtype} values must be equal."
-        return Comparison((element_difference(Kind.VALUES, expected, got, wrong, advice),))
+        return Comparison((element_difference(Kind.VALUES, expected, got, np.flatnonzero(wrong), advice),))
     if expected.itemsize < 4:
         expected, got = expected.astype(np.float32), got.astype(np.float32)
     return _compare_floats(expected, got, tolerance, rounding)
@@ -74,37 +74,38 @@ def _compare_elements(expected: Array, got: Array, tolerance: Tolerance, roundin
 
 def _compare_floats(expected: Array, got: Array, tolerance: Tolerance, rounding: Rounding) -> Comparison:
     want, magnitude = expected.ravel(), dtypes.magnitude(expected)
-    finite = np.isfinite(want) & np.isfinite(got)
     absolute = tolerance.absolute(magnitude) if magnitude else tolerance.around_zeros(rounding.input_magnitude())
     error = np.abs(got - want)
     differences = []
-    if not finite.all():
-        error[~finite] = 0
-        if (unlike := ~finite & ~same_or_both_nan(want, got)).any():
+    if not np.isfinite(error.max()):
+        non_finite = ~(np.isfinite(want) & np.isfinite(got))
+        error[non_finite] = 0
+        if (unlike := non_finite & ~same_or_both_nan(want, got)).any():
             advice = "No tolerance would pass: NaN and infinities match only themselves."
-            differences.append(element_difference(Kind.NON_FINITE, expected, got, unlike, advice))
-    if (wrong := _too_far(want, got, error, tolerance, absolute, tolerance.clear_of_zero(magnitude), rounding)).any():
+            differences.append(element_difference(Kind.NON_FINITE, expected, got, np.flatnonzero(unlike), advice))
+    if (wrong := _too_far(want, got, error, tolerance, absolute, tolerance.clear_of_zero(magnitude), rounding)).size:
         advice = _passing_tolerance(want[wrong], got[wrong], tolerance, absolute)
         differences.append(element_difference(Kind.VALUES, expected, got, wrong, advice))
     return Comparison(tuple(differences), float(error.max()) / magnitude if magnitude and not differences else 0.0)
 
 
 def _too_far(
-    want: Array, got: Array, error: Array, tolerance: Tolerance, absolute: float, clear: float, rounding: Rounding
+    want: Array, got: Array, errors: Array, tolerance: Tolerance, absolute: float, clear: float, rounding: Rounding
 ) -> Array:
-    size = np.abs(want)
-    allowed = tolerance.rtol * size + absolute
-    off: Array = error > allowed
-    if rounding.noise is None or not tolerance.scaled:
-        return off
+    """Their places. Most elements pass on the relative part alone, so the other rules look only at the rest."""
+    relative = np.abs(want)
+    relative *= tolerance.rtol
+    places = np.flatnonzero(errors > relative)
+    size, error, allowed = np.abs(want[places]), errors[places], relative[places] + absolute
+    off = error > allowed
     # The absolute part is made for the output's large elements, and must not swallow a small one whole.
     lost = (size > clear) & (error > size / 2)
-    if not (lost.any() or (tolerance.allows_cancellation and off.any())):
-        return off
+    if rounding.noise is None or not (lost.any() or (tolerance.allows_cancellation and off.any())):
+        return np.asarray(places[off])
     spread, allowance = (each.ravel() for each in rounding.noise())
     if tolerance.allows_cancellation and not _is_plainly_wrong(want, got, spread):
-        off &= error > allowed + allowance
-    return np.asarray(off | (lost & (error > SPREADS_ALLOWED * spread)))
+        off &= error > allowed + allowance[places]
+    return np.asarray(places[off | (lost & (error > SPREADS_ALLOWED * spread[places]))])
 
 
 def _is_plainly_wrong(want: Array, got: Array, spread: Array) -> bool:

@@ -55,9 +55,8 @@ def _strangers(expected: Array, actual: Array) -> Size | None:
     return Size(0.0, strangers, got.size, "zeros" if got.size and not got.any() else None)
 
 
-def element_difference(kind: Kind, expected: Array, got: Array, wrong: Array, advice: str) -> Difference:
-    """`got` and the mask `wrong` are flat."""
-    places = np.flatnonzero(wrong)
+def element_difference(kind: Kind, expected: Array, got: Array, places: Array, advice: str) -> Difference:
+    """`got` is flat, and `places` are its wrong elements."""
     errors = _relative_errors(expected, got, places) if kind is Kind.VALUES else np.zeros(len(places))
     worst = np.argpartition(-errors, WORST_SHOWN)[:WORST_SHOWN] if len(places) > WORST_SHOWN else range(len(places))
     lines = [f"{len(places)} of {expected.size} elements differ"]

@@ -62,4 +62,5 @@ def magnitude(array: Array) -> float:
     if name_of(array.dtype) not in INEXACT:
         return 0.0
     sizes = np.abs(array.astype(np.float32) if array.itemsize < 4 else array)
-    return float(sizes.max(where=np.isfinite(sizes), initial=0))
+    largest = sizes.max(initial=0)
+    return float(largest if np.isfinite(largest) else sizes.max(where=np.isfinite(sizes), initial=0))

@@ -17,6 +17,7 @@ from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs import output_checks
 from layercheck.graphs.cases import build_case, draft_of
 from layercheck.graphs.graph import SWITCHES, Graph, canonical, split_tensor
+from layercheck.graphs.reference import LOOPS
 
 MOST_TENSORS = 200
 """Converters slow down badly with thousands of outputs. A fault between two of the sample shows in the later one."""
@@ -33,11 +34,9 @@ def with_inner_tensors(case: Case, oracle: Oracle) -> Case | None:
     """None if every output follows the inputs, or has no computed tensor before it. A case about one op has none."""
     if case.op or case.stateful or not case.model.inputs or not set(SWITCHES).isdisjoint(case.ops):
         return None
-    if not (numb := _numb_outputs(case, oracle)):
-        return None
     draft = draft_of(case)
-    inner = _inner_tensors(draft.graph, numb, case.checks)
-    if not inner:
+    numb = _numb_outputs(case, oracle) if _inner_tensors(draft.graph, list(case.checks), case.checks) else []
+    if not (numb and (inner := _inner_tensors(draft.graph, numb, case.checks))):
         return None
     chosen = inner[:: -(-len(inner) // MOST_TENSORS)]
     exposed = build_case(case.name, replace(draft, outputs={tensor: tensor for tensor in chosen}), case.model.precision)
@@ -54,18 +53,20 @@ def _for_inner_tensor(check: OutputCheck, rtol: float) -> OutputCheck:
 def _numb_outputs(case: Case, oracle: Oracle) -> list[str]:
     set_name, feeds = next(iter(case.input_sets.items()))
     try:
-        moved = oracle.run({name: _other_values(value) for name, value in feeds.items()})
+        # A loop that counts a float down may never end on other numbers.
+        scale = 0.6 if LOOPS.isdisjoint(case.ops) else 1.0
+        moved = oracle.run({name: _other_values(value, scale) for name, value in feeds.items()})
     except BrokenTestError:
         return []  # They matter enough to be refused.
     expected = oracle.expected[set_name]
     return [name for name, check in case.checks.items() if _is_numb(check, expected[name], moved[name])]
 
 
-def _other_values(value: Array) -> Array:
+def _other_values(value: Array, scale: float) -> Array:
     """Integers are often indices, so they only change places."""
     shifted = np.roll(value, 1)
     dtype = dtypes.name_of(value.dtype)
-    return dtypes.as_array(shifted * 0.6, dtype) if dtype in dtypes.INEXACT else shifted
+    return dtypes.as_array(shifted * scale, dtype) if dtype in dtypes.INEXACT else shifted
 
 
 def _is_numb(check: OutputCheck, expected: Array, moved: Array) -> bool:
@@ -77,6 +78,8 @@ def _is_numb(check: OutputCheck, expected: Array, moved: Array) -> bool:
 def _inner_tensors(graph: Graph, ends: list[str], outputs: Iterable[str]) -> list[str]:
     """The float tensors that are computed from the inputs on the way to these ends, in the graph's order."""
     nodes = [node for node in graph.ancestors(ends) if node.op not in READS_NO_VALUES]
+    if sum(node.op not in PLUMBING for node in nodes) < 2:
+        return []
     varying = output_checks.descendants(nodes, (spec.name for spec in graph.placeholders))
     computed = output_checks.lineage_of(graph, nodes).computed
     seen = {output_checks.source_of(graph, name) for name in outputs}

@@ -22,14 +22,15 @@ class FollowUp(NamedTuple):
     subject: str
     circumstance: str
     counts: Callable[[Failure, CheckResult], bool] = lambda mismatch, result: True
+    only_after_a_pass: bool = False
 
 
-def follow_up_for(result: CheckResult, oracle: Oracle) -> FollowUp | None:
-    if case := with_same_draws(result.case):
+def follow_up_for(first: Case, oracle: Oracle) -> FollowUp | None:
+    if case := with_same_draws(first):
         return FollowUp(case, "the values around its random ops", "This is with the same draws given to both sides.")
-    if not result.verdict.failures and (case := with_inner_tensors(result.case, oracle)):
+    if case := with_inner_tensors(first, oracle):
         why = "This is an inner tensor. They are compared because the outputs hardly depend on the inputs."
-        return FollowUp(case, "its inner tensors", why, _is_wrong_inner_value)
+        return FollowUp(case, "its inner tensors", why, _is_wrong_inner_value, only_after_a_pass=True)
     return None
 
 

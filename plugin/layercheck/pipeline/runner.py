@@ -1,7 +1,8 @@
 """Runs a case on TensorFlow and on a backend at the same time, and judges the two."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from layercheck.core.case import Case
 from layercheck.core.execution import Execution
@@ -19,28 +20,30 @@ from layercheck.worker.messages import Job
 
 def check(case: Case, worker: Worker, procedure: Procedure = DEFAULT_PROCEDURE) -> CheckResult:
     with TensorFlowOracle(case) as oracle:
+        follows_up = procedure.follows_up and case.requirements.runs and not procedure.own_comparison
+        planned = cache(lambda: follow_up_for(case, oracle) if follows_up else None)
         earlier = list(worker.history)
-        result = _run_and_judge(case, worker, oracle, procedure)
+        result = _run_and_judge(case, worker, oracle, procedure, meanwhile=planned)
         unknown = [failure for failure in result.verdict.failures if not procedure.is_known(failure)]
         if earlier and (suspects := [failure for failure in unknown if failure.outcome in procedure.retried]):
             worker.replace()
             afresh = procedure._replace(dirty_memory=True, shorter_wait=DEFAULT_PROCEDURE.shorter_wait)
-            return _with_retry(result, _run_and_judge(case, worker, oracle, afresh), suspects, earlier)
-        if not (procedure.follows_up and result.execution.outputs) or procedure.own_comparison:
-            return result
-        follow_up = follow_up_for(result, oracle)
-    if follow_up is None:
+            return _with_retry(result, _run_and_judge(case, worker, oracle, afresh, planned), suspects, earlier)
+    follow_up = planned()
+    if not (follow_up and result.execution.outputs) or (follow_up.only_after_a_pass and result.verdict.failures):
         return result
     return joined(result, follow_up, check(follow_up.case, worker, procedure._replace(follows_up=False)))
 
 
-def _run_and_judge(case: Case, worker: Worker, oracle: Oracle, procedure: Procedure) -> CheckResult:
+def _run_and_judge(
+    case: Case, worker: Worker, oracle: Oracle, procedure: Procedure, meanwhile: Callable[[], object]
+) -> CheckResult:
     def timeout(stage: Stage, input_set: str | None) -> float:
         return min(case.timeout, procedure.shorter_wait(stage, input_set) or case.timeout)
 
-    runs = not (case.requirements.refused or case.requirements.convert_only)
-    job = Job(case.model, procedure.device, case.input_sets if runs else None, dirty_memory=procedure.dirty_memory)
-    execution = worker.run(case.name, job, timeout, meanwhile=lambda: oracle.expected)
+    input_sets = case.input_sets if case.requirements.runs else None
+    job = Job(case.model, procedure.device, input_sets, dirty_memory=procedure.dirty_memory)
+    execution = worker.run(case.name, job, timeout, meanwhile=lambda: (oracle.expected, meanwhile()))
     return judge(case, oracle, execution, procedure)
 
 
