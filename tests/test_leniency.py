@@ -21,6 +21,12 @@ WEIGHTS, OTHER, BATCH = RNG.uniform(-7, 7, [3, 24, 24]).astype(f32)
 LOGITS = f32([[12, *RNG.uniform(-2, 0, 500)]])
 
 
+@pytest.fixture(autouse=True)
+def no_global_seed():
+    """Another test may have set one, and then TensorFlow gives every random op a seed."""
+    tf.random.set_seed(None)
+
+
 def case_of(function, values, fault="none"):
     specs = [TensorSpec("", dtypes.name_of(value.dtype), value.shape) for value in values]
     traced = tracing.trace(lambda x, *rest: function(tf.identity(x, f"fault__{fault}"), *rest), specs)
