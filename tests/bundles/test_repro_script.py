@@ -104,7 +104,7 @@ def test_a_small_case_fits_in_the_issue_with_no_attachment():
     files = pack(checked, Target("openvino"), 0, worker=None)
     script, issue = files["repro.py"].decode(), files["issue.md"].decode()
     assert script in issue and "attached" not in issue
-    assert script.count("\n") <= 100
+    assert script.count("\n") < 100
     assert max(map(script.index, ["openvino_telemetry", "ORT_DISABLE_TELEMETRY"])) < script.index("import numpy")
 
 

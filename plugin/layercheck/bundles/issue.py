@@ -6,12 +6,12 @@ from layercheck.bundles import manifest as layout
 from layercheck.bundles.manifest import Manifest
 from layercheck.bundles.script import Script, requirements
 from layercheck.core.verdict import Kind, Outcome
+from layercheck.graphs.graph import PLUMBING
 
 OPS_IN_TITLE = 4
 FAILURES_SHOWN = 6
 LONGEST_SCRIPT = 30_000
 """Trackers limit the length of an issue."""
-PLUMBING = frozenset({"Const", "Identity", "Placeholder"})
 SYMPTOMS: dict[Outcome | Kind, str] = {
     Kind.INFERRED_SHAPE: "gets the wrong inferred shape",
     Kind.NOT_FOLDED: "is not folded to constants",

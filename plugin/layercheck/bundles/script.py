@@ -107,7 +107,7 @@ def _tolerance(checked: CheckResult, name: str, set_name: str) -> dict[str, floa
     largest_input = max(map(dtypes.magnitude, checked.case.input_sets[set_name].values()), default=0.0)
     absolute = tolerance.absolute(magnitude) if magnitude else tolerance.around_zeros(largest_input)
     clear = tolerance.clear_of_zero(magnitude)
-    arguments = {"rtol": tolerance.rtol, "atol": absolute, "clear": clear if clear < 2 * absolute else 0}
+    arguments = {"rtol": tolerance.rtol, "atol": absolute, "clear_of_zero": clear if clear < 2 * absolute else 0}
     return {key: float(f"{value:.6g}") for key, value in arguments.items() if value}
 
 

@@ -107,7 +107,7 @@ def _stray_problem(
 ) -> _Problem | None:
     """The right values in the wrong places have the right distribution. Under slight noise, they can be told."""
     want = dtypes.widened(expected)
-    allowed = tolerance.rtol * np.abs(want) + tolerance.absolute(dtypes.magnitude(expected))
+    allowed = tolerance.per_element(expected)
     excess, spread = np.abs(dtypes.widened(actual) - want) - allowed, np.zeros(want.shape)
     for draw in chain(draws, (redraw() for _ in range(DRAWS_BEFORE_BLAME))):
         if draw.shape != want.shape:

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from layercheck.core import dtypes
 from layercheck.core.dtypes import INEXACT, float_info
+from layercheck.core.model import Array
 
 DEFAULT_RTOL = 1e-4
 # Four ULP for the narrow types. The FP16 path rounds after every op, so it gets ten.
@@ -32,6 +36,9 @@ class Tolerance:
 
     def absolute(self, magnitude: float) -> float:
         return max(self.atol, self.rtol * min(1.0, magnitude)) if self.scaled else self.atol
+
+    def per_element(self, expected: Array) -> Array:
+        return np.asarray(self.rtol * np.abs(dtypes.widened(expected)) + self.absolute(dtypes.magnitude(expected)))
 
     def around_zeros(self, input_magnitude: float) -> float:
         """The absolute part for a reference of only zeros, which has no magnitude of its own."""

@@ -18,7 +18,7 @@ def with_unsettled_excused(expected: Array, second_opinion: Array, actual: Array
     want, other, got = map(dtypes.widened, (expected, second_opinion, actual))
     with np.errstate(all="ignore"):
         finite = np.isfinite(want) & np.isfinite(other)
-        allowed = tolerance.rtol * np.abs(want) + tolerance.absolute(dtypes.magnitude(expected))
+        allowed = tolerance.per_element(expected)
         gap = np.abs(other - want)
         as_near = (np.abs(got - want) <= 2 * gap) | ((gap > 0) & (np.abs(got - other) <= np.fmin(allowed, gap)))
     return np.where(np.where(finite, as_near, ~same_or_both_nan(want, other)), expected, actual)

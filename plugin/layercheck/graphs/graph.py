@@ -15,6 +15,8 @@ GraphDef = Any
 NodeDef = Any
 
 NEVER_OUTPUTS = frozenset({"Const", "Assign", "NoOp", "Placeholder", "Assert", "TensorArrayCloseV3"})
+PLUMBING = frozenset({"Const", "Identity", "Placeholder"})
+SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
 SWITCHES = ("Switch", "RefSwitch")
 SCRATCH_PORTS = ("reserve_space", "flow", "handle", "table_handle")
 # A conditional made of Switch and Merge has one of these for each branch, used or not.

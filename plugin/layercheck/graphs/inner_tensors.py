@@ -16,7 +16,7 @@ from layercheck.core.model import Array
 from layercheck.core.verdict import BrokenTestError
 from layercheck.graphs import output_checks
 from layercheck.graphs.cases import build_case, draft_of
-from layercheck.graphs.graph import SWITCHES, Graph, canonical, split_tensor
+from layercheck.graphs.graph import PLUMBING, SHAPE_OPS, SWITCHES, Graph, canonical, split_tensor
 from layercheck.graphs.reference import LOOPS
 
 MOST_TENSORS = 200
@@ -26,8 +26,7 @@ WIDEST_BLUR = 0.05
 """An output hardly depends on the inputs if others move it by less than BLURRING tolerances, or than this."""
 UNDERFLOW_MARGIN = 1024
 """Fresh weights shrink values until they underflow. In f16, this reaches up to the smallest normal number."""
-READS_NO_VALUES = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
-PLUMBING = frozenset({"Const", "Identity", "Placeholder"})
+READS_NO_VALUES = SHAPE_OPS | {"ZerosLike", "OnesLike"}
 
 
 def with_inner_tensors(case: Case, oracle: Oracle) -> Case | None:

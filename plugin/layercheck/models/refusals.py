@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from tensorflow.python.framework.function_def_to_graph import function_def_to_graph_def
 
 from layercheck.core.verdict import Failure, Outcome, Stage
-from layercheck.graphs.graph import Graph
+from layercheck.graphs.graph import PLUMBING, Graph
 from layercheck.models.findings import Cause, Finding, listing
 from layercheck.models.pieces import Cutter
 from layercheck.models.probing import Prober
-from layercheck.models.steps import PASSIVE, PLAIN, Step
+from layercheck.models.steps import PLAIN, Step
 from layercheck.models.trials import Trial
 from layercheck.scoreboard.document import headline
 
@@ -110,7 +110,7 @@ def _body_of(graph: Graph, function: Any) -> tuple[Graph, list[str]]:
     body = Graph(definition)
     used = [tensor for node in body.nodes.values() for tensor in node.input if not tensor.startswith("^")]
     used += [tensors[result] for result in function.ret.values()]
-    return body, [each for each in used if body.dtype_of(each) in PLAIN and body.node_of(each).op not in PASSIVE]
+    return body, [each for each in used if body.dtype_of(each) in PLAIN and body.node_of(each).op not in PLUMBING]
 
 
 def _stands_alone(body: Graph, step: Step) -> bool:

@@ -7,12 +7,10 @@ from typing import Any
 
 from layercheck.core import dtypes
 from layercheck.graphs import output_checks
-from layercheck.graphs.graph import Graph, NodeDef, canonical, split_tensor
+from layercheck.graphs.graph import PLUMBING, SHAPE_OPS, Graph, NodeDef, canonical, split_tensor
 
 PLAIN = frozenset(dtypes.ALL) - frozenset(dtypes.COMPLEX)
 """The dtypes to cut at. Converters take complex tensors, lists and handles only inside a graph."""
-SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
-PASSIVE = frozenset({"Const", "Identity", "Placeholder"})
 # How v1 control flow nests. Exit leaves both the loop's frame and the branch of its Switch.
 NESTING = {"Enter": 1, "Switch": 1, "Merge": -1, "Exit": -2}
 
@@ -35,7 +33,7 @@ class Step:
     @property
     def company(self) -> list[str]:
         """The ops of its other members that do any work."""
-        return sorted({member.op for member in self.members if member.name != self.node.name} - PASSIVE)
+        return sorted({member.op for member in self.members if member.name != self.node.name} - PLUMBING)
 
     def __str__(self) -> str:
         return f"'{self.node.name}' ({self.node.op})"
